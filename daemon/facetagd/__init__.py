@@ -1,0 +1,11 @@
+"""facetagd writes the names of confirmed people into the XMP face regions of a photo library."""
+
+import os
+
+# Libraries read these when they are imported, so they are set before any of them can be.
+os.environ.update(
+    ORT_DISABLE_TELEMETRY="1",
+    HF_HUB_DISABLE_TELEMETRY="1",
+    OMP_NUM_THREADS="1",
+    OPENBLAS_NUM_THREADS="1",
+)

@@ -1,0 +1,3 @@
+from facetagd.cli.main import main
+
+main()

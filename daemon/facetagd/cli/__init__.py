@@ -1,0 +1,1 @@
+"""Thin commands. Each defers its heavy imports."""

@@ -1,0 +1,63 @@
+"""The options that commands share, and finding the library that they mean."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from facetagd.errors import UsageError
+
+if TYPE_CHECKING:
+    from facetagd.config.schema import Config
+    from facetagd.store.database import Database
+
+ConfigFile = Annotated[
+    Path | None, typer.Option("--config", "-c", envvar="FACETAGD_CONFIG", metavar="FILE", help="The YAML config.")
+]
+Folders = Annotated[
+    list[Path] | None, typer.Argument(metavar="[FOLDER]...", help="Folders of photos. With these, no config is needed.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
+
+
+def find_config(file: Path | None, folders: Sequence[Path] | None = None) -> "Config":
+    """Without a file: the config last used with the default state folder, or else its last folders."""
+    from facetagd.config.load import load
+    from facetagd.config.schema import Config, default_state_dir
+
+    given = [folder.expanduser().resolve() for folder in folders or ()]
+    last_file, last_folders = (None, []) if file else _last_used(default_state_dir())
+    if file := file or last_file:
+        config = load(file)
+        return config.model_copy(update={"folders": (*config.folders, *given)})
+    if not given and not last_folders:
+        raise UsageError("There is no library yet. Start with `facetagd scan FOLDER`, or give --config FILE.")
+    return Config.model_construct(folders=tuple(given or last_folders))
+
+
+def check_folders(folders: Sequence[Path] | None) -> None:
+    for folder in folders or ():
+        if folder.suffix.lower() in (".yaml", ".yml") and not folder.is_dir():
+            raise UsageError(f"{folder} is not a folder. For a config, write --config {folder}")
+        if not folder.expanduser().is_dir():
+            raise UsageError(f"{folder} is not a folder. Check the path.")
+
+
+def open_library(file: Path | None) -> "tuple[Database, Config]":
+    from facetagd.store import database
+
+    config = find_config(file)
+    return database.connect(config.state_dir), config
+
+
+def _last_used(state_dir: Path) -> tuple[Path | None, list[Path]]:
+    from facetagd.store import database, photos
+
+    if not database.exists(state_dir):
+        return None, []
+    with closing(database.connect(state_dir)) as db:
+        file = db.note("config_file")
+        folders = [folder.path for folder in photos.folders(db) if folder.role == "library"]
+    return Path(file) if file and Path(file).exists() else None, folders

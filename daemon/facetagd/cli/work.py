@@ -1,0 +1,56 @@
+"""`run` and `scan`."""
+
+import logging
+import signal
+import sys
+from contextlib import suppress
+from functools import partial
+
+from facetagd import logs
+from facetagd.cli.options import ConfigFile, Folders, check_folders, find_config
+from facetagd.errors import UsageError
+
+
+def run(folders: Folders = None, config_file: ConfigFile = None) -> None:
+    """Watch the folders, and keep the names in them up to date."""
+    from facetagd.review.folder import ReviewFolder
+    from facetagd.service.daemon import Daemon
+
+    check_folders(folders)
+    try:
+        config = find_config(config_file, folders)
+    except UsageError as error:
+        if config_file and config_file.is_file():  # for an owner who has no shell
+            with suppress(OSError):
+                ReviewFolder(config_file.parent / "review", config_file).write_status(f"Not running.\n\n{error}\n")
+        raise
+    Daemon(config, partial(find_config, config.file, folders) if config.file else lambda: config).run()
+
+
+def scan(folders: Folders = None, config_file: ConfigFile = None) -> None:
+    """Do everything that is to be done, and exit."""
+    from facetagd.cli.bar import display
+    from facetagd.reports import status
+    from facetagd.service import control
+    from facetagd.service.progress import Progress
+    from facetagd.service.scan import scan as scan_library
+    from facetagd.store import database, photos
+
+    check_folders(folders)
+    config = find_config(config_file, folders)
+    db = database.connect(config.state_dir)
+    control.yield_to_others()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
+    logs.to_stderr(logging.INFO).addFilter(lambda record: not hasattr(record, "in_status"))
+    before = {key: db.note(key, 0) for key in ("analysed", "written")}
+    with display() as shown:
+        progress = Progress(db, shown)
+        scan_library(db, config, progress.tick)
+        progress.finish()
+    now = status.read(db, config)
+    library = [folder for folder in photos.folders(db) if folder.role == "library"]
+    if not now["photos"] and all(folder.offline for folder in library):
+        raise UsageError(f"Cannot scan {library[0].path}: {library[0].offline}. Mount it, or correct `folders`.")
+    analysed, written = (now[key] - count for key, count in before.items())
+    print(f"Analysed {status.plural(analysed, 'picture')} and wrote {status.plural(written, 'file')}.\n")
+    print(status.as_text(now), end="")

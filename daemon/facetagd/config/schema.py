@@ -1,0 +1,149 @@
+"""Every key of the config. config/facetagd.example.yaml describes them."""
+
+import os
+from collections.abc import Iterable
+from datetime import time
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+import platformdirs
+from pathspec import GitIgnoreSpec
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+
+from facetagd import names
+from facetagd.config.values import Clock, Day, FaceIds, Folder, GroupIds, Hours, Listed, Lower, Name
+from facetagd.faces.pack import pack_names
+from facetagd.tags.viewers import VIEWERS
+
+
+class KeyedError(ValueError):
+    """A conflict between keys, with the one to point at."""
+
+    def __init__(self, where: tuple[str, ...], message: str) -> None:
+        super().__init__(message)
+        self.where = where
+
+
+def _one_of(choices: Iterable[str]) -> AfterValidator:
+    def check(value: str) -> str:
+        if value not in choices:
+            raise ValueError(f"{value!r} is not known. Choose from {', '.join(choices)}")
+        return value
+
+    return AfterValidator(check)
+
+
+def _pattern(text: str) -> str:
+    GitIgnoreSpec.from_lines([text])
+    return text
+
+
+def default_state_dir() -> Path:
+    return platformdirs.user_state_path("facetagd").resolve()
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+
+class Person(Section):
+    groups: GroupIds = ()
+    not_: FaceIds = Field(default=(), alias="not")
+    born: Day | None = None
+    aliases: Annotated[tuple[Name, ...], Listed] = ()
+    automatic: bool | None = None
+
+
+class Naming(Section):
+    automatic: Annotated[Literal["named", "all", "never"], Lower] = "named"
+
+
+class Write(Section):
+    target: Annotated[Literal["sidecar", "embedded"], Lower] = "sidecar"
+    dry_run: bool = False
+
+
+class Models(Section):
+    pack: Annotated[str, Lower, _one_of(pack_names())] = "yunet-sface"
+    dir: Folder | None = None
+
+
+class Schedule(Section):
+    recluster: Clock = time(3, 0)
+    rescan: Clock = time(3, 30)
+    work_hours: Hours | None = None
+
+    def is_work_time(self, now: time) -> bool:
+        start, end = self.work_hours or (now, now)
+        return start <= now < end if start < end else now >= start or now < end
+
+
+class Review(Section):
+    sheets_dir: Folder | None = None
+    listen: str | None = None
+
+
+class Settings(Section):
+    """The YAML file."""
+
+    folders: Annotated[tuple[Folder, ...], Listed]
+    exclude: Annotated[tuple[Annotated[str, AfterValidator(_pattern)], ...], Listed] = ()
+    people_dir: Folder | None = None
+    state_dir: Folder = Field(default_factory=default_state_dir)
+    viewers: Annotated[tuple[Annotated[str, Lower, _one_of(VIEWERS)], ...], Listed] = ()
+    people: dict[Name, Person] = {}
+    ignore_groups: GroupIds = ()
+    naming: Naming = Field(default_factory=Naming)
+    write: Write = Field(default_factory=Write)
+    models: Models = Field(default_factory=Models)
+    workers: int = Field(default=1, ge=1, le=64)
+    schedule: Schedule = Field(default_factory=Schedule)
+    review: Review = Field(default_factory=Review)
+
+    @model_validator(mode="after")
+    def _folders_are_apart(self) -> Self:
+        if not self.folders:
+            raise KeyedError(("folders",), "list at least one folder of photos")
+        for where, own in ((("people_dir",), self.people_dir), (("review", "sheets_dir"), self.review.sheets_dir)):
+            if own and any(folder.is_relative_to(own) for folder in self.folders):
+                raise KeyedError(where, f"{own} holds your photos. Give it a folder of its own")
+        if any(folder.is_relative_to(self.state_dir) for folder in self.folders):
+            raise KeyedError(("state_dir",), f"{self.state_dir} holds your photos. Give it a folder of its own")
+        return self
+
+    @model_validator(mode="after")
+    def _nothing_has_two_names(self) -> Self:
+        owners = dict.fromkeys(self.ignore_groups, "ignore_groups")
+        for name, person in self.people.items():
+            for text in (name, *person.aliases):
+                if (other := owners.setdefault(f"name {names.key(text)}", name)) != name:
+                    raise KeyedError(("people", name), f"{text!r} also stands for {other}. Join the two entries")
+            for group in person.groups:
+                if (other := owners.setdefault(group, name)) != name:
+                    raise KeyedError(("people", name, "groups"), f"{group} is also under {other}. Keep one of them")
+        return self
+
+
+class Config(Settings):
+    """The settings, where they came from, and the defaults that follow from that."""
+
+    file: Path | None = None
+
+    @property
+    def roots(self) -> list[Path]:
+        """The folders, less those that lie within another."""
+        return [f for f in dict.fromkeys(self.folders) if not any(other in f.parents for other in self.folders)]
+
+    @property
+    def where(self) -> object:
+        """Everything that decides which files are photos of ours."""
+        return self.roots, self.exclude, self.people_dir, self.sheets_dir
+
+    @property
+    def sheets_dir(self) -> Path:
+        return self.review.sheets_dir or (self.file.parent if self.file else self.state_dir) / "review"
+
+    @property
+    def models_dir(self) -> Path:
+        chosen = self.models.dir or os.environ.get("FACETAGD_MODELS")
+        return Path(chosen).expanduser().absolute() if chosen else platformdirs.user_data_path("facetagd") / "models"

@@ -1,0 +1,79 @@
+"""The kinds of value in the config, each read as people type it."""
+
+import os
+import re
+from datetime import date, datetime, time
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, ValidationInfo
+
+from facetagd import ids, names
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+def _id_list(value: Any) -> Any:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+def _lower(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _path(value: Any, info: ValidationInfo) -> Any:
+    if not isinstance(value, str | Path):
+        raise ValueError("this should be one path")
+    if not str(value).strip() or "\0" in str(value):
+        raise ValueError("this should be a path, such as /volume1/photo")
+    return Path(os.path.realpath(os.path.join(info.context or "", os.path.expanduser(value))))
+
+
+def _clock(value: Any) -> Any:
+    found = re.fullmatch(r"(\d\d?)(?:[:.h](\d\d)(?::00)?)? ?(am|pm)?", str(value).strip().lower())
+    if not found or not (found[2] or found[3]) or int(found[1]) > (12 if found[3] else 24) or int(found[2] or 0) > 59:
+        raise ValueError(f"{value!r} is not a time of day. Write it like 03:00 or 22:30")
+    hour = int(found[1]) % 12 + 12 * (found[3] == "pm") if found[3] else int(found[1]) % 24
+    return time(hour, int(found[2] or 0))
+
+
+def _hours(value: Any) -> Any:
+    ends = re.split("[-\u2013\u2014]", str(value))
+    if len(ends) != 2:
+        raise ValueError(f"{value!r} is not a span of hours. Write it like 22:00-07:00")
+    return tuple(map(_clock, ends))
+
+
+def _day(value: Any) -> Any:
+    from dateutil import parser
+
+    text = str(value).strip()
+    year_first = bool(re.match(r"\d{4}", text))
+    try:
+        # Two defaults show up a missing part, and two orders an ambiguous date.
+        readings = {
+            parser.parse(text, default=default, dayfirst=day_first and not year_first).date()
+            for default, day_first in ((datetime(1904, 1, 1), False), (datetime(1908, 3, 3), True))
+        }
+    except (ValueError, OverflowError):
+        raise ValueError(f"{text!r} is not a date. Write it as year-month-day, like 2014-05-02") from None
+    if len(readings) > 1 or not re.search(r"\d{4}", text):
+        raise ValueError(f"{text!r} could be several dates. Write it as year-month-day, like 2014-05-02")
+    return readings.pop()
+
+
+Listed = BeforeValidator(_listed)
+Lower = BeforeValidator(_lower)
+Folder = Annotated[Path, BeforeValidator(_path)]
+Clock = Annotated[time, BeforeValidator(_clock)]
+Hours = Annotated[tuple[time, time], BeforeValidator(_hours)]
+Day = Annotated[date, BeforeValidator(_day)]
+Name = Annotated[str, AfterValidator(names.checked)]
+GroupIds = Annotated[
+    tuple[Annotated[str, AfterValidator(lambda text: ids.checked(text, ids.GROUP))], ...], BeforeValidator(_id_list)
+]
+FaceIds = Annotated[
+    tuple[Annotated[str, AfterValidator(lambda text: ids.checked(text, ids.FACE))], ...], BeforeValidator(_id_list)
+]

@@ -1,0 +1,27 @@
+"""The errors that an owner may see. Each message names the cause and the remedy."""
+
+
+class FacetagdError(Exception):
+    exit_status = 1
+
+
+class UsageError(FacetagdError):
+    """A wrong argument or config."""
+
+    exit_status = 2
+
+
+class ModelsError(FacetagdError):
+    """The model files are missing or are not the expected ones."""
+
+
+class BadPhotoError(FacetagdError):
+    """A file that cannot be analysed until it changes."""
+
+
+class TagError(FacetagdError):
+    """A file whose names cannot be written safely."""
+
+
+class ChangedError(FacetagdError):
+    """Another program changed a file, or is still writing it. The work is done again later."""

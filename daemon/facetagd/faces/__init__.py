@@ -1,0 +1,1 @@
+"""From pixels to faces and their vectors. Knows no database."""

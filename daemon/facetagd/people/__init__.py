@@ -1,0 +1,1 @@
+"""Who is who: groups, matches and the meaning of decisions. Knows no database."""

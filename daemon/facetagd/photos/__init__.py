@@ -1,0 +1,1 @@
+"""Find, watch, fingerprint and decode photos."""

@@ -1,0 +1,43 @@
+"""A picture's identity: a hash of its picture data and orientation, which metadata does not change."""
+
+from collections.abc import Iterable, Iterator
+
+import xxhash
+from PIL import Image, TiffImagePlugin
+
+from facetagd import jpeg
+from facetagd.geometry import Frame
+from facetagd.photos import chunks
+
+STRIPS, TILES = (273, 279), (324, 325)  # TIFF tags: where the parts start, and how long they are
+
+
+def fingerprint(parts: Iterable[bytes | memoryview], frame: Frame) -> str:
+    digest = xxhash.xxh3_128(b"%d %d %d" % frame)
+    for part in parts:
+        digest.update(part)
+    return digest.hexdigest()
+
+
+def picture_data(data: bytes, image: Image.Image) -> Iterator[bytes | memoryview]:
+    view = memoryview(data)
+    if isinstance(image, TiffImagePlugin.TiffImageFile):
+        starts, sizes = (image.tag_v2[tag] for tag in (TILES if TILES[0] in image.tag_v2 else STRIPS))
+        yield from (view[start : start + size] for start, size in zip(starts, sizes, strict=True))
+    elif image.format == "PNG":
+        yield from (body for kind, body in chunks.png(data) if kind in (b"IHDR", b"PLTE", b"IDAT"))
+    elif image.format == "WEBP":
+        yield from (body for kind, body in chunks.riff(data) if kind in (b"VP8 ", b"VP8L", b"ANMF"))
+    elif image.format == "AVIF":
+        yield from heif_data(data, image.info.get("exif"), image.info.get("xmp"))
+    else:
+        for marker, start, end in jpeg.segments(data):
+            if not (jpeg.APP0 <= marker <= jpeg.APP15 or marker == jpeg.COMMENT):
+                yield view[start:end]
+
+
+def heif_data(data: bytes, exif: bytes | None, xmp: bytes | None) -> Iterator[bytes]:
+    """HEIF keeps its metadata among the picture data, so that is cut out."""
+    bodies = [bytes(body) for kind, body in chunks.bmff(data) if kind == b"mdat"]
+    for body in bodies or [data]:
+        yield body.replace(exif or b"", b"").replace(xmp or b"", b"")

@@ -1,0 +1,52 @@
+"""HEIC, HEIF and HIF, in which `irot` and `imir` boxes govern the orientation."""
+
+import io
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pillow_heif
+
+from facetagd.geometry import TURNS, Turn
+from facetagd.photos.fingerprint import heif_data
+from facetagd.photos.pixels import Pixels
+
+pillow_heif.options.DECODE_THREADS = 1
+pillow_heif.options.THUMBNAILS = pillow_heif.options.DEPTH_IMAGES = pillow_heif.options.AUX_IMAGES = False
+
+
+def is_heif(data: bytes) -> bool:
+    return data[4:8] == b"ftyp" and b"avif" not in data[8 : int.from_bytes(data[:4])]
+
+
+class Heif:
+    def __init__(self, data: bytes) -> None:
+        self._data = data
+        file = pillow_heif.open_heif(io.BytesIO(data), bgr_mode=True)
+        self._image = file[file.primary_index]
+        info: dict[str, Any] = self._image.info
+        self.exif: bytes = info.get("exif") or b""
+        self._xmp: bytes | None = info.get("xmp")
+        self.turned = _orientation(self._image._c_image.transformations)  # the decoder applies this itself
+        self.size: tuple[int, int] = self._image.size[::-1] if TURNS[self.turned].swap else self._image.size
+
+    def picture_data(self) -> Iterator[bytes]:
+        return heif_data(self._data, self.exif, self._xmp)
+
+    def decode(self, shrink: int) -> Pixels:
+        pixels = np.asarray(self._image)
+        if pixels.dtype != np.uint8:
+            pixels = (pixels >> 8).astype(np.uint8)
+        return np.dstack([pixels] * 3) if pixels.ndim == 2 else pixels[..., :3]
+
+
+def _orientation(transformations: list[tuple[Any, ...]]) -> int:
+    """The EXIF orientation that equals these boxes, applied in order."""
+    swap, mirror_x, mirror_y = TURNS[1]
+    for kind, value, *_ in transformations:
+        if kind == "irot":
+            for _ in range(value // 90):  # anticlockwise
+                swap, mirror_x, mirror_y = not swap, mirror_y, not mirror_x
+        elif kind == "imir":
+            mirror_x, mirror_y = mirror_x != (value == 1), mirror_y != (value == 0)
+    return next(number for number, turn in TURNS.items() if turn == Turn(swap, mirror_x, mirror_y))

@@ -1,0 +1,29 @@
+"""Turning and shrinking arrays of pixels."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from facetagd.geometry import TURNS
+
+Pixels = NDArray[np.uint8]  # height x width x BGR
+
+
+def upright(pixels: Pixels, orientation: int) -> Pixels:
+    turn = TURNS[orientation]
+    turned = cv2.transpose(pixels) if turn.swap else pixels
+    if turn.mirror_x or turn.mirror_y:
+        turned = cv2.flip(turned, -1 if turn.mirror_x and turn.mirror_y else int(turn.mirror_x))
+    return np.asarray(turned, np.uint8)
+
+
+def shrunk(pixels: Pixels, scale: float) -> Pixels:
+    """Exact halving is much quicker than averaging by any other factor, so it goes as far as it can."""
+    height, width = pixels.shape[:2]
+    size = max(round(width * scale), 1), max(round(height * scale), 1)
+    small: cv2.typing.MatLike = pixels
+    while small.shape[1] >= 2 * size[0] and small.shape[0] >= 2 * size[1]:
+        small = cv2.resize(small, (small.shape[1] // 2, small.shape[0] // 2), interpolation=cv2.INTER_LINEAR)
+    if small.shape[1::-1] != size:
+        small = cv2.resize(small, size, interpolation=cv2.INTER_LINEAR)
+    return np.asarray(small, np.uint8)

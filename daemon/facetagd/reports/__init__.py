@@ -1,0 +1,1 @@
+"""Answers from the database, for commands and STATUS.txt."""

@@ -1,0 +1,57 @@
+"""The lines of `faces`, `people` and `groups`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from facetagd.review.folder import ReviewFolder
+from facetagd.store import conclusions
+from facetagd.store.database import Database
+from facetagd.store.photos import path_of
+
+Line = dict[str, Any]
+
+
+def faces(db: Database) -> Iterator[Line]:
+    for row in db.execute("SELECT * FROM sightings ORDER BY folder, directory, name, x"):
+        yield {
+            "id": row["label"],
+            "path": path_of(row["folder"], row["directory"], row["name"]),
+            "box": [row[side] for side in "xywh"],
+            "quality": row["quality"],
+            "group": row["group_id"],
+            "person": row["person"],
+            "state": row["state"],
+            "score": row["score"],
+        }
+
+
+def people(db: Database) -> list[Line]:
+    """The most photographed first. Someone known only from reference photos has no faces yet."""
+    states = ("confirmed", "matched", "suggested")
+    known = db.column(
+        """SELECT DISTINCT person FROM conclusions JOIN faces ON id = face_id WHERE state = 'confirmed'
+        AND namespace = ?""",
+        db.note("namespace"),
+    )
+    lines: dict[str, Line] = {name: {"name": name, "photos": 0, **dict.fromkeys(states, 0)} for name in known}
+    for name, *counts in db.execute(
+        """SELECT person, count(DISTINCT CASE WHEN state != 'suggested' THEN photo_id END),
+        sum(state = 'confirmed'), sum(state = 'matched'), sum(state = 'suggested')
+        FROM sightings WHERE person IS NOT NULL GROUP BY person"""
+    ):
+        lines[name] = {"name": name, **dict(zip(("photos", *states), counts, strict=True))}
+    return sorted(lines.values(), key=lambda line: (-line["photos"], line["name"]))
+
+
+def groups(db: Database, folder: ReviewFolder) -> list[Line]:
+    drawn = conclusions.groups_ever_shown(db)
+    return [
+        {
+            "id": group.id,
+            "faces": len(group.faces),
+            "photos": group.photos,
+            "person": group.person,
+            "sheet": str(folder.sheet(group.id)) if group.id in drawn and folder.sheet(group.id).exists() else None,
+        }
+        for group in conclusions.visible_groups(db)
+    ]

@@ -1,0 +1,1 @@
+"""What the owner looks at: contact sheets and STATUS.txt."""

@@ -1,0 +1,89 @@
+"""How processes share a state folder: locks, waking the daemon, requests and notices."""
+
+import logging
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from facetagd.config.schema import Config
+from facetagd.logs import IN_STATUS
+from facetagd.store.database import Database
+
+if TYPE_CHECKING:
+    from facetagd.photos.watch import Hint
+
+log = logging.getLogger(__name__)
+
+
+class Order(NamedTuple):
+    """What the engine is asked to do. Every order also makes it look for new decisions and requests."""
+
+    config: Config
+    hints: "frozenset[Hint]" = frozenset()
+    rescan: bool = False
+    recluster: bool = False
+
+    def followed_by(self, later: "Order") -> "Order":
+        return Order(
+            later.config, self.hints | later.hints, self.rescan or later.rescan, self.recluster or later.recluster
+        )
+
+
+def daemon_lock(state_dir: Path) -> BaseFileLock:
+    """Held for as long as a daemon runs."""
+    return FileLock(state_dir / "daemon.lock", mode=0o600)
+
+
+def work_lock(state_dir: Path) -> BaseFileLock:
+    """Held by whichever process runs the stages."""
+    return FileLock(state_dir / "work.lock", mode=0o600)
+
+
+def is_daemon_running(state_dir: Path) -> bool:
+    try:
+        with daemon_lock(state_dir).acquire(timeout=0.1):  # another command may be asking too
+            return False
+    except Timeout:
+        return True
+
+
+def bell(state_dir: Path) -> Path:
+    """The daemon watches this file."""
+    return state_dir / "wake"
+
+
+def wake(state_dir: Path) -> None:
+    bell(state_dir).touch(mode=0o600)
+
+
+def request_scan(db: Database) -> int:
+    return db.count_up("scans_asked")
+
+
+def open_request(db: Database) -> int | None:
+    asked: int = db.note("scans_asked", 0)
+    return asked if asked > db.note("scans_done", 0) else None
+
+
+def close_request(db: Database, request: int) -> None:
+    db.set_note("scans_done", request)
+
+
+def is_served(db: Database, request: int) -> bool:
+    return bool(db.note("scans_done", 0) >= request)
+
+
+def tell(db: Database, topic: str, notices: list[str]) -> None:
+    """Replace the notices that `status` shows on a topic, and log the new ones."""
+    known = db.note(f"notices:{topic}", [])
+    for notice in notices:
+        if notice not in known:
+            log.warning("%s", notice, extra=IN_STATUS)
+    db.set_note(f"notices:{topic}", notices)
+
+
+def yield_to_others() -> None:
+    """The lowest CPU priority, from which Linux also derives the lowest ordinary disk priority."""
+    os.nice(19)

@@ -1,0 +1,231 @@
+"""The resident process. It watches and schedules, imports nothing heavy, and leaves the work to a child."""
+
+import logging
+import queue
+import signal
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from apscheduler.schedulers.background import BackgroundScheduler
+from filelock import Timeout
+
+from facetagd.config.schema import Config
+from facetagd.errors import FacetagdError, ModelsError, UsageError
+from facetagd.photos import mounts
+from facetagd.photos.watch import Hint, Watcher
+from facetagd.reports import status
+from facetagd.review.folder import ReviewFolder
+from facetagd.service import control, systemd
+from facetagd.service.child import Child, Report
+from facetagd.service.control import Order
+from facetagd.service.finding import availability, trees
+from facetagd.store import database, photos
+
+log = logging.getLogger(__name__)
+
+# Seconds
+GATHER = 0.5  # events into one order, and an editor's writes into one reload
+LINGER = 20  # before an idle engine ends
+FIRST_RETRY, LAST_RETRY = 2, 900  # after the engine failed
+UNWATCHED_RESCAN = 900
+OFFLINE_CHECK = 30
+
+Action = Callable[[], None]
+
+
+class Daemon:
+    """Other threads and signal handlers only post actions, which the main thread runs."""
+
+    def __init__(self, config: Config, reload: Callable[[], Config]) -> None:
+        self._config, self._reload_config = config, reload
+        self._db = database.connect(config.state_dir)
+        self._actions: queue.SimpleQueue[Action] = queue.SimpleQueue()
+        self._timers: dict[Action, float] = {}
+        self._scheduler = BackgroundScheduler(job_defaults={"misfire_grace_time": None, "coalesce": True})
+        self._watcher: Watcher | None = None
+        self._child: Child | None = None
+        self._hints: set[Hint] = set()
+        self._mounts: list[bytes] = []
+        self._offline: list[str | None] = []
+        self._retry = FIRST_RETRY
+        self._running, self._has_worked = True, False
+
+    def run(self) -> None:
+        for number, action in (
+            (signal.SIGTERM, self._stop),
+            (signal.SIGINT, self._stop),
+            (signal.SIGHUP, self._reload),
+        ):
+            signal.signal(number, partial(self._post, action))
+        try:
+            held = control.daemon_lock(self._config.state_dir).acquire(timeout=1)
+        except Timeout:
+            raise FacetagdError(
+                f"A daemon is already running on {self._config.state_dir}. Stop it, or give this one another state_dir."
+            ) from None
+        with held:
+            try:
+                self._start()
+                while self._running:
+                    self._run_next()
+            finally:
+                systemd.notify("STOPPING=1")
+                self._end_child()
+
+    def _start(self) -> None:
+        for topic in ("daemon", "reload"):
+            control.tell(self._db, topic, [])
+        threading.Thread(target=mounts.follow, args=[partial(self._post, self._mounts_changed)], daemon=True).start()
+        self._scheduler.start()
+        self._schedule()
+        systemd.notify("READY=1")  # setting the watches of a large library takes a while
+        self._heartbeat()
+        self._watch(recluster=True)  # the machine may have been off at the scheduled time
+        log.info("Watching %s", ", ".join(map(str, self._config.roots)))
+
+    def _post(self, action: Action, *_: object) -> None:
+        self._actions.put(action)
+
+    def _soon(self, action: Action, delay: float) -> None:
+        self._timers.setdefault(action, time.monotonic() + delay)
+
+    def _run_next(self) -> None:
+        action, due = min(self._timers.items(), key=lambda timer: timer[1], default=(None, 0))
+        if action and due <= time.monotonic():
+            del self._timers[action]
+            action()
+            return
+        try:
+            posted = self._actions.get(timeout=max(due - time.monotonic(), 0) if action else None)
+        except queue.Empty:
+            return
+        posted()
+
+    def _stop(self) -> None:
+        self._running = False
+
+    def _heartbeat(self) -> None:
+        if interval := systemd.heartbeat_interval():
+            systemd.notify("WATCHDOG=1")
+            self._soon(self._heartbeat, interval)
+
+    def _schedule(self) -> None:
+        schedule = self._config.schedule
+        jobs = [(schedule.recluster, partial(self._order, recluster=True)), (schedule.rescan, self._watch)]
+        jobs += [(schedule.work_hours[0], partial(self._order))] if schedule.work_hours else []
+        self._scheduler.remove_all_jobs()
+        for at, action in jobs:
+            self._scheduler.add_job(self._post, "cron", [action], hour=at.hour, minute=at.minute)
+
+    def _watch(self, recluster: bool = False) -> None:
+        """Set every watch anew, and rescan for what happened unseen."""
+        config, own = self._config, trees(self._config)
+        if self._watcher:
+            self._watcher.stop()
+        self._mounts = mounts.around(own)
+        self._watcher = watcher = Watcher(own.values(), lambda hint: self._post(partial(self._hinted, hint)))
+        watcher.watch_path(control.bell(config.state_dir), partial(self._post, self._woken), content=True)
+        for file in {config.file, config.file.resolve()} if config.file else ():
+            watcher.watch_path(file, partial(self._post, self._config_touched), content=True)
+        for root in own:
+            watcher.watch_path(root, partial(self._post, partial(self._soon, self._watch, GATHER)), content=False)
+        watcher.watch_trees()
+        control.tell(self._db, "watch", list(dict.fromkeys(watcher.problems)))
+        if watcher.problems:
+            self._soon(self._watch, UNWATCHED_RESCAN)
+        self._order(rescan=True, recluster=recluster)
+
+    def _mounts_changed(self) -> None:
+        if mounts.around(trees(self._config)) != self._mounts:
+            self._soon(self._watch, GATHER)
+
+    def _hinted(self, hint: Hint) -> None:
+        self._hints.add(hint)
+        self._soon(self._order, GATHER)
+
+    def _config_touched(self) -> None:
+        self._timers.pop(self._reload, None)  # half a file could read as names taken back
+        self._soon(self._reload, GATHER)
+
+    def _woken(self) -> None:
+        self._timers.pop(self._restart, None)
+        self._reload()
+
+    def _reload(self) -> None:
+        old = self._config
+        try:
+            new = self._reload_config()
+            if new.state_dir != old.state_dir:
+                raise UsageError(f"{new.file}: state_dir changes only with a restart. Restart facetagd.")
+        except UsageError as error:
+            control.tell(self._db, "reload", [f"{error}\nThe last good config stays in force."])
+            new = old
+        else:
+            control.tell(self._db, "reload", [])
+        self._config = new
+        if new != old:
+            log.info("Reloaded %s", new.file)
+            self._schedule()
+        if new.where != old.where:
+            self._watch()
+        else:
+            self._order()
+
+    def _order(self, rescan: bool = False, recluster: bool = False) -> None:
+        if self._restart in self._timers:
+            return
+        self._timers.pop(self._end_child, None)
+        if self._child is None:
+            self._child = Child(lambda child, report: self._post(partial(self._reported, child, report)))
+        self._child.send(Order(self._config, frozenset(self._hints), rescan or self._retry > FIRST_RETRY, recluster))
+        self._hints = set()
+
+    def _restart(self) -> None:
+        self._order(rescan=True)
+
+    def _reported(self, child: Child, report: Report) -> None:
+        if child is not self._child:
+            return
+        if report.error:
+            self._failed(report.error)
+        elif report.orders == child.orders:
+            self._retry, self._has_worked = FIRST_RETRY, True
+            self._soon(self._end_child, LINGER)
+            if self._db.note("notices:daemon"):
+                control.tell(self._db, "daemon", [])
+                self._order()
+            if any(folder.offline for folder in photos.folders(self._db)):
+                self._soon(self._check_offline, OFFLINE_CHECK)
+
+    def _check_offline(self) -> None:
+        """A network mount can come back with no event of any kind."""
+        offline = [folder.path for folder in photos.folders(self._db) if folder.offline]
+        state = [availability(path) for path in offline]
+        if state != self._offline:
+            self._offline = state
+            self._watch()
+        elif offline:
+            self._soon(self._check_offline, OFFLINE_CHECK)
+
+    def _failed(self, error: FacetagdError) -> None:
+        self._end_child()
+        fatal = isinstance(error, ModelsError) and not self._has_worked
+        if not fatal:
+            log.error("%s", error)
+        self._db.set_note("notices:daemon", [str(error)])
+        self._db.count_up("failures")
+        with suppress(OSError):
+            text = status.as_text(status.read(self._db, self._config), in_file=True)
+            ReviewFolder(self._config.sheets_dir, self._config.file).write_status(text)
+        if fatal:
+            raise error
+        self._soon(self._restart, self._retry)
+        self._retry = min(2 * self._retry, LAST_RETRY)
+
+    def _end_child(self) -> None:
+        if self._child:
+            self._child.stop()
+            self._child = None

@@ -1,0 +1,164 @@
+"""All the stages, in steps. `scan`, the daemon and recovery from a crash are this one loop."""
+
+import logging
+import time
+from datetime import datetime
+
+from facetagd.config.schema import Config
+from facetagd.faces.fetch import ensure_models
+from facetagd.faces.pack import load_pack
+from facetagd.photos.watch import Hint
+from facetagd.reports import status
+from facetagd.review.folder import ReviewFolder
+from facetagd.service import control, sheets, sources
+from facetagd.service.analysis import Analysis
+from facetagd.service.control import Order
+from facetagd.service.finding import SETTLE, Finding
+from facetagd.service.naming import Naming
+from facetagd.service.tagging import Tagging
+from facetagd.store import evidence, journal, photos
+from facetagd.store.database import Database
+from facetagd.store.photos import Photo
+from facetagd.tags.viewers import VIEWERS
+
+log = logging.getLogger(__name__)
+
+CHECKPOINT = 1000  # photos of a backlog between two rounds of grouping and tagging
+PAUSE = 0.1  # the longest that a step waits
+STATUS_EVERY = 15
+
+
+class Engine:
+    """Whoever makes one must hold the work lock."""
+
+    def __init__(self, db: Database, config: Config) -> None:
+        self._db = db
+        journal.catch_up(db)
+        self._configure(config)
+        self._hints: set[Hint] = set()
+        self._unconsidered = 0  # photos analysed since the last round
+        self._round_due = self._recluster_due = self._sheets_due = self._tagged_some = False
+        self._serving: int | None = None  # the last request of a `scan` that is being worked on
+        self._status_due = 0.0
+
+    def _configure(self, config: Config) -> None:
+        db, pack = self._db, load_pack(config.models.pack)
+        self._config, self._pack = config, pack
+        evidence.use_namespace(db, pack.namespace)
+        self._finding = Finding(db, config)
+        self._analysis = Analysis(db, config, pack, self._look_again)
+        self._naming = Naming(db, pack)
+        self._tagging = Tagging(db, config, pack.namespace, self._look_again)
+        self._review = ReviewFolder(config.sheets_dir, config.file)
+        db.set_note("config_file", config.file and str(config.file))
+        control.tell(self._db, "settings", _remarks(config))
+
+    def take(self, order: Order) -> None:
+        db = self._db
+        if order.config != self._config:
+            self._analysis.close()
+            self._configure(order.config)
+        request = control.open_request(db)
+        asked = request not in (None, self._serving)
+        self._serving = request
+        if order.rescan or asked:
+            ensure_models(self._pack, self._config.models_dir)
+            self._finding.rescan()
+            photos.retag_unfinished(db)
+            if evidence.purge(db, time.time()):
+                self._naming = Naming(db, self._pack)
+        self._hints |= order.hints
+        self._recluster_due |= order.recluster or asked
+        self._round_due = True
+
+    def step(self) -> bool:
+        """Do a little. Returns whether there is more to do."""
+        db = self._db
+        if self._hints:
+            self._finding.look(self._hints)
+            self._hints = set()
+        working = self._serving is not None or self._config.schedule.is_work_time(datetime.now().time())
+        least = photos.BACKLOG if working else photos.NEW
+        finished = self._analysis.advance(least, PAUSE if not self._tagged_some else 0)
+        self._unconsidered += len(finished)
+        if any(photo.priority == photos.NEW for photo in finished) and not photos.count_pending(db, photos.NEW):
+            self._round_due = True
+        pending = self._analysis.busy or photos.count_pending(db, least) > 0
+        if self._is_round_due(pending):
+            self._round(recluster=self._recluster_due and not pending)
+        self._tagged_some = self._tagging.advance()
+        if self._sheets_due and not self._tagged_some and not self._unconsidered:
+            self._draw_sheets()
+        if pending or self._tagged_some or self._hints:
+            if not self._analysis.busy and not self._tagged_some:
+                time.sleep(PAUSE)  # for a file to settle
+            if time.monotonic() > self._status_due:
+                self.publish_status()
+            return True
+        self._finish()
+        return False
+
+    def reconsider(self) -> None:
+        """Draw the conclusions from new decisions, and leave the files for later."""
+        self._round(recluster=False)
+
+    def publish_status(self) -> None:
+        self._status_due = time.monotonic() + STATUS_EVERY
+        try:
+            self._review.write_status(status.as_text(status.read(self._db, self._config), in_file=True))
+        except OSError as error:
+            self._review_failed(error)
+
+    def close(self) -> None:
+        self._analysis.close()
+
+    def _is_round_due(self, pending: bool) -> bool:
+        if self._round_due or self._unconsidered >= CHECKPOINT:
+            return True
+        return not self._analysis.busy and (self._unconsidered > 0 or (self._recluster_due and not pending))
+
+    def _round(self, recluster: bool) -> None:
+        if self._config.file:
+            control.tell(self._db, "config", sources.read_config(self._db, self._config))
+        if (notices := sources.read_references(self._db, self._pack)) is not None:
+            control.tell(self._db, "references", notices)
+        self._naming.conclude(self._config, recluster)
+        self._recluster_due &= not recluster
+        self._round_due, self._unconsidered, self._sheets_due = False, 0, True
+
+    def _draw_sheets(self) -> None:
+        self._sheets_due, self._status_due = False, 0
+        try:
+            sheets.refresh(self._db, self._review, self._naming.faces)
+            control.tell(self._db, "review", [])
+        except OSError as error:
+            self._review_failed(error)
+
+    def _finish(self) -> None:
+        self.publish_status()
+        if self._serving is not None:
+            control.close_request(self._db, self._serving)
+            self._serving = None
+
+    def _look_again(self, photo: Photo) -> None:
+        photos.postpone(self._db, photo, time.time() + SETTLE)
+        self._hints.add(Hint(str(photo.path.parent), deep=False))
+
+    def _review_failed(self, error: OSError) -> None:
+        remedy = "Set review.sheets_dir to a folder that facetagd may write."
+        control.tell(
+            self._db, "review", [f"Contact sheets cannot be written to {self._review.path}: {error.strerror}. {remedy}"]
+        )
+
+
+def _remarks(config: Config) -> list[str]:
+    remarks = []
+    blind = [viewer for viewer in config.viewers if not VIEWERS[viewer].reads_sidecars]
+    if blind and config.write.target == "sidecar":
+        remarks.append(
+            f"{', '.join(blind)} will not show names in sidecars of JPEGs. "
+            "To have them written into the photos themselves, set write.target to embedded."
+        )
+    if config.review.listen:
+        remarks.append("review.listen has no effect: this version has no review page.")
+    return remarks

@@ -1,0 +1,40 @@
+"""Keeping the contact sheets in step with the groups."""
+
+import os
+from collections.abc import Callable
+
+from facetagd.people.population import Population
+from facetagd.people.spread import for_sheet
+from facetagd.review import sheet
+from facetagd.review.folder import ReviewFolder
+from facetagd.store import conclusions, evidence
+from facetagd.store.conclusions import Group
+from facetagd.store.database import Database
+
+MOST = 500  # for unnamed groups, the largest first
+
+
+def refresh(db: Database, folder: ReviewFolder, population: Callable[[], Population]) -> None:
+    """Raises OSError."""
+    groups = [group for group in conclusions.visible_groups(db) if len(group.faces) > 1]
+    groups = [group for group in groups if group.person] + [group for group in groups if not group.person][:MOST]
+    present = set(os.listdir(folder.path)) if folder.path.is_dir() else set()
+    for stale in conclusions.groups_ever_shown(db) - {group.id for group in groups}:
+        if folder.sheet(stale).name in present:
+            folder.sheet(stale).unlink(missing_ok=True)
+    for group in groups:
+        shown, size = conclusions.shown(db, group.id)
+        # The owner may name a sheet days after looking at it, so it changes only when it must.
+        if not set(shown) <= set(group.faces) or len(group.faces) >= 2 * size:
+            shown, size = _choose(population(), group, shown), len(group.faces)
+        elif folder.sheet(group.id).name in present:
+            continue
+        folder.write(folder.sheet(group.id), sheet.draw(group.id, [evidence.portrait(db, face) for face in shown]))
+        conclusions.set_shown(db, group.id, shown, size)
+
+
+def _choose(faces: Population, group: Group, shown: list[int]) -> list[int]:
+    rows = faces.rows(group.faces)
+    kept = [group.faces.index(face) for face in shown if face in group.faces][: sheet.FACES * 2 // 3]
+    chosen = for_sheet(faces.vectors[rows], faces.quality[rows], faces.taken[rows], sheet.FACES, kept)
+    return [group.faces[position] for position in chosen]

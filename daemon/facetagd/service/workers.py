@@ -1,0 +1,79 @@
+"""Worker processes. Each has an executor of its own, so a crash or a hang points to one photo."""
+
+import multiprocessing
+import os
+import signal
+import threading
+import time
+from concurrent.futures import Future, ProcessPoolExecutor
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from facetagd.faces.face import Face
+from facetagd.faces.pack import Pack
+from facetagd.geometry import Frame
+from facetagd.store.photos import Photo
+
+if TYPE_CHECKING:
+    from facetagd.service.examine import Examiner
+
+TIME_LIMIT = 300  # seconds for one photo
+
+_examiner: "Examiner"  # in a worker process
+
+
+class Examined(NamedTuple):
+    fingerprint: str
+    frame: Frame
+    taken: float | None
+    description: bytes | None
+    faces: list[Face] | None  # None if the picture was analysed before
+
+
+class Worker:
+    def __init__(self, pack: Pack, models_dir: Path, state_dir: Path) -> None:
+        others = set(multiprocessing.active_children())
+        self._executor = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+        self.started = self._executor.submit(_start, pack, models_dir, state_dir)
+        self._processes = set(multiprocessing.active_children()) - others
+        self.task: tuple[Photo, Future[Examined]] | None = None
+        self._deadline = 0.0
+
+    def give(self, photo: Photo) -> None:
+        self.task = photo, self._executor.submit(_examine, photo)
+        self._deadline = time.monotonic() + TIME_LIMIT
+
+    def kill_if_overdue(self) -> None:
+        if self.task and not self.task[1].done() and time.monotonic() > self._deadline:
+            self._kill()
+
+    def close(self) -> None:
+        self._kill()  # it holds nothing that is not stored
+        self._executor.shutdown(cancel_futures=True)
+
+    def _kill(self) -> None:
+        for process in self._processes:
+            process.kill()
+
+
+def _start(pack: Pack, models_dir: Path, state_dir: Path) -> None:
+    global _examiner
+    # The parent decides when a worker ends. Dying of a signal to the whole group would look like a bad photo.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    os.dup2(2, 1)  # libraries print
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+    from facetagd.service.examine import Examiner
+
+    _examiner = Examiner(pack, models_dir, state_dir)
+
+
+def _examine(photo: Photo) -> Examined:
+    return _examiner.examine(photo)
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

@@ -1,0 +1,100 @@
+"""Each face's group and name, and the faces on each contact sheet."""
+
+import json
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from facetagd.geometry import Box
+from facetagd.store.database import Database
+
+
+class Conclusion(NamedTuple):
+    group: str | None = None
+    state: str = "unknown"
+    person: str | None = None
+    score: float | None = None
+
+    @property
+    def written(self) -> tuple[str, str | None] | None:
+        return (self.state, self.person) if self.state in ("confirmed", "matched") else None
+
+
+class Group(NamedTuple):
+    id: str
+    person: str | None
+    photos: int
+    faces: list[int]
+
+
+def read(db: Database, namespace: str) -> dict[int, Conclusion]:
+    rows = db.execute(
+        "SELECT id, group_id, state, person, score FROM conclusions JOIN faces ON id = face_id WHERE namespace = ?",
+        (namespace,),
+    )
+    return {row[0]: Conclusion(*row[1:]) for row in rows}
+
+
+def update(db: Database, old: dict[int, Conclusion], new: dict[int, Conclusion]) -> None:
+    """Photos whose written names change are marked for tagging, in the same transaction."""
+    with db.transaction():
+        changed = {face: conclusion for face, conclusion in new.items() if conclusion != old.get(face)}
+        db.executemany(
+            "INSERT OR REPLACE INTO conclusions VALUES (?, ?, ?, ?, ?)", [(face, *c) for face, c in changed.items()]
+        )
+        db.executemany(
+            "UPDATE photos SET retag = 1 WHERE picture_id = (SELECT picture_id FROM faces WHERE id = ?)",
+            [(face,) for face, c in changed.items() if c.written != old.get(face, Conclusion()).written],
+        )
+
+
+def in_picture(db: Database, picture: int, namespace: str) -> dict[int, tuple[Box, Conclusion]]:
+    rows = db.execute(
+        """SELECT id, x, y, w, h, group_id, state, person, score FROM faces JOIN conclusions ON face_id = id
+        WHERE picture_id = ? AND namespace = ? ORDER BY x, y""",
+        (picture, namespace),
+    )
+    return {row[0]: (Box(*row[1:5]), Conclusion(*row[5:])) for row in rows}
+
+
+def person_of(db: Database, face: int) -> str | None:
+    person: str | None = db.value("SELECT person FROM conclusions WHERE face_id = ?", face)
+    return person
+
+
+def members(db: Database, group: str) -> list[int]:
+    """The best face first."""
+    return db.column(
+        "SELECT id FROM conclusions JOIN faces ON id = face_id WHERE group_id = ? ORDER BY quality DESC, id", group
+    )
+
+
+def visible_groups(db: Database) -> list[Group]:
+    """The largest first, with the faces that are in the library now. A group that is mostly ignored is left out."""
+    rows = db.execute(
+        """SELECT group_id, count(DISTINCT photo_id), json_group_array(DISTINCT id)
+        FROM sightings WHERE group_id IS NOT NULL GROUP BY group_id HAVING avg(state = 'ignored') < 0.5"""
+    )
+    # A group may owe its name to a reference photo, which is no part of the library.
+    named = dict(db.execute("SELECT group_id, person FROM conclusions WHERE state = 'confirmed'").fetchall())
+    groups = [Group(group, named.get(group), count, json.loads(faces)) for group, count, faces in rows]
+    return sorted(groups, key=lambda group: (-len(group.faces), group.id))
+
+
+def is_group_id_taken(db: Database, group: str) -> bool:
+    return bool(members(db, group) or shown(db, group)[0])
+
+
+def shown(db: Database, group: str) -> tuple[list[int], int]:
+    """The faces on a group's sheet, and its size when they were chosen."""
+    rows = db.execute("SELECT face_id, group_size FROM shown WHERE group_id = ? ORDER BY rowid", (group,)).fetchall()
+    return [row[0] for row in rows], rows[0][1] if rows else 0
+
+
+def set_shown(db: Database, group: str, faces: Iterable[int], group_size: int) -> None:
+    with db.transaction():
+        db.execute("DELETE FROM shown WHERE group_id = ?", (group,))
+        db.executemany("INSERT INTO shown VALUES (?, ?, ?)", [(group, face, group_size) for face in faces])
+
+
+def groups_ever_shown(db: Database) -> set[str]:
+    return set(db.column("SELECT DISTINCT group_id FROM shown"))

@@ -1,0 +1,96 @@
+"""The state folder's database: opening, migrating, transactions and small notes."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from facetagd.errors import FacetagdError
+
+FILE = "facetagd.db"
+
+
+class Database(sqlite3.Connection):
+    folder: Path
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Takes the write lock at once. Within another transaction, it is part of that one."""
+        if self.in_transaction:
+            yield
+            return
+        self.execute("BEGIN IMMEDIATE")
+        with self:
+            yield
+
+    def value(self, sql: str, *arguments: object) -> Any:
+        row = self.execute(sql, arguments).fetchone()
+        return row[0] if row else None
+
+    def column(self, sql: str, *arguments: object) -> list[Any]:
+        return [row[0] for row in self.execute(sql, arguments)]
+
+    def note(self, key: str, default: Any = None) -> Any:
+        text = self.value("SELECT value FROM notes WHERE key = ?", key)
+        return default if text is None else json.loads(text)
+
+    def set_note(self, key: str, value: object) -> bool:
+        """Returns whether that changed it."""
+        text = json.dumps(value)
+        if text == (self.value("SELECT value FROM notes WHERE key = ?", key) or "null"):
+            return False
+        self.execute("INSERT OR REPLACE INTO notes VALUES (?, ?)", (key, text))
+        return True
+
+    def count_up(self, key: str) -> int:
+        with self.transaction():
+            count: int = self.note(key, 0) + 1
+            self.set_note(key, count)
+        return count
+
+
+def exists(state_dir: Path) -> bool:
+    return os.path.exists(state_dir / FILE)
+
+
+def connect(state_dir: Path) -> Database:
+    try:
+        state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not exists(state_dir):
+            (state_dir / FILE).touch(mode=0o600)
+        db = sqlite3.connect(state_dir / FILE, timeout=60, isolation_level=None, factory=Database)
+        db.folder, db.row_factory = state_dir, sqlite3.Row
+        _migrate(db)
+    except (OSError, sqlite3.OperationalError) as error:
+        raise FacetagdError(
+            f"Cannot use the state folder {state_dir}: {getattr(error, 'strerror', error)}. "
+            "Run facetagd as the user who owns it, or set state_dir to a folder that this user may write."
+        ) from error
+    # What cannot be remade is synced in the journal, so the database may lose its last moments.
+    db.executescript("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON")
+    return db
+
+
+def _migrate(db: Database) -> None:
+    scripts = sorted(
+        (file for file in files("facetagd.store.migrations").iterdir() if file.name.endswith(".sql")), key=str
+    )
+    version = db.value("PRAGMA user_version")
+    if version > len(scripts):
+        raise FacetagdError(f"{db.folder} is from a newer facetagd, and was left untouched. Upgrade facetagd.")
+    if version == len(scripts):
+        return
+    db.execute("PRAGMA journal_mode = WAL")
+    with db.transaction():
+        for script in scripts[db.value("PRAGMA user_version") :]:
+            statement = ""
+            for line in script.read_text("utf-8").splitlines(keepends=True):  # executescript would commit
+                statement += line
+                if sqlite3.complete_statement(statement):
+                    db.execute(statement)
+                    statement = ""
+        db.execute(f"PRAGMA user_version = {len(scripts)}")

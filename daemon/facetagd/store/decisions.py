@@ -1,0 +1,89 @@
+"""The log of what people said. It only grows: taking a decision back is a decision."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from facetagd.geometry import SAME_FACE, Box
+from facetagd.store import journal
+from facetagd.store.database import Database
+
+IN_FORCE = "NOT EXISTS (SELECT 1 FROM decisions AS later WHERE later.undoes = decisions.id)"
+
+
+class Ruling(NamedTuple):
+    """What a decision in force says of one face."""
+
+    decision: int
+    kind: str  # confirm, reject or ignore
+    source: str
+    person: str | None
+    face: int
+
+
+def decide(
+    db: Database, kind: str, source: str, faces: Iterable[int], person: str | None = None, claim: str | None = None
+) -> None:
+    """The faces are recorded by picture and box, which outlast their rows."""
+    marks = [_mark(db, face) for face in faces]
+    _append(db, {"kind": kind, "source": source, "claim": claim, "person": person, "marks": marks})
+
+
+def undo(db: Database, decision: int, source: str) -> None:
+    _append(db, {"kind": "undo", "source": source, "undoes": decision})
+
+
+def pass_on(db: Database, decision: int, face: int) -> None:
+    """Extend a decision to the same face in an edited picture."""
+    journal.append(db, {"entry": "marks", "id": decision, "marks": [_mark(db, face)]})
+
+
+def latest(db: Database) -> tuple[int, str, str, str | None, int] | None:
+    """The last decision in force: its id, kind, source, person and number of faces."""
+    row = db.execute(
+        f"""SELECT id, kind, source, person, (SELECT count(*) FROM marks WHERE decision_id = id)
+        FROM decisions WHERE kind != 'undo' AND {IN_FORCE} ORDER BY id DESC"""
+    ).fetchone()
+    return tuple(row) if row else None
+
+
+def claims(db: Database, source: str) -> dict[str, int]:
+    """What was last read from a source, and the decision that each statement made, even if since undone elsewhere."""
+    rows = db.execute(
+        """SELECT claim, id FROM decisions WHERE source = ? AND claim IS NOT NULL AND NOT EXISTS
+        (SELECT 1 FROM decisions AS later WHERE later.undoes = decisions.id AND later.source = decisions.source)""",
+        (source,),
+    )
+    return dict(rows.fetchall())
+
+
+def rulings(db: Database, namespace: str, picture: str | None = None) -> list[Ruling]:
+    """Oldest first. Each mark falls on the face that overlaps it most."""
+    rows = db.execute(
+        f"""SELECT marks.rowid, decisions.id, kind, source, person, faces.id,
+            marks.x, marks.y, marks.w, marks.h, faces.x, faces.y, faces.w, faces.h
+        FROM marks CROSS JOIN decisions ON decisions.id = decision_id
+        CROSS JOIN pictures USING (fingerprint) CROSS JOIN faces ON picture_id = pictures.id AND namespace = ?
+        WHERE {IN_FORCE} {"AND fingerprint = ?" if picture else ""}""",
+        (namespace, picture) if picture else (namespace,),
+    )
+    candidates = defaultdict(list)
+    for row in rows:
+        if (overlap := Box(*row[6:10]).overlap(Box(*row[10:]))) >= SAME_FACE:
+            candidates[row[0]].append((overlap, Ruling(*row[1:6])))
+    return sorted((max(found)[1] for found in candidates.values()), key=lambda ruling: ruling.decision)
+
+
+def _append(db: Database, decision: journal.Entry) -> None:
+    with db.transaction():
+        journal.catch_up(db)
+        number = db.value("SELECT coalesce(max(id), 0) + 1 FROM decisions")
+        journal.append(db, {"entry": "decision", "id": number} | {k: v for k, v in decision.items() if v is not None})
+
+
+def _mark(db: Database, face: int) -> journal.Entry:
+    fingerprint, *box = db.execute(
+        "SELECT fingerprint, x, y, w, h FROM faces JOIN pictures ON pictures.id = picture_id WHERE faces.id = ?",
+        (face,),
+    ).fetchone()
+    return {"picture": fingerprint, "box": box}

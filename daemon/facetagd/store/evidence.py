@@ -1,0 +1,135 @@
+"""Pictures and the faces in them, under each model namespace."""
+
+import itertools
+import sqlite3
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from facetagd import ids
+from facetagd.faces.face import Face
+from facetagd.geometry import Frame
+from facetagd.store.database import Database
+
+KEPT_UNSEEN = 90 * 24 * 3600
+
+
+class Picture(NamedTuple):
+    """The picture that a photo shows."""
+
+    id: int
+    fingerprint: str
+    frame: Frame
+    taken: float | None
+    description: bytes | None
+
+
+def use_namespace(db: Database, namespace: str) -> None:
+    with db.transaction():
+        if db.set_note("namespace", namespace):
+            db.execute(
+                """UPDATE photos SET status = 'pending' WHERE status = 'done'
+                AND picture_id NOT IN (SELECT picture_id FROM analyses WHERE namespace = ?)""",
+                (namespace,),
+            )
+
+
+def is_analysed(db: Database, fingerprint: str, namespace: str) -> bool:
+    sql = "SELECT 1 FROM analyses JOIN pictures ON id = picture_id WHERE fingerprint = ? AND namespace = ?"
+    return bool(db.value(sql, fingerprint, namespace))
+
+
+def add_picture(db: Database, fingerprint: str, frame: Frame, taken: float | None) -> int:
+    db.execute(
+        """INSERT INTO pictures (fingerprint, width, height, orientation, taken) VALUES (?, ?, ?, ?, ?)
+        ON CONFLICT (fingerprint) DO UPDATE SET taken = coalesce(excluded.taken, taken), unseen_since = NULL""",
+        (fingerprint, *frame, taken),
+    )
+    return int(db.value("SELECT id FROM pictures WHERE fingerprint = ?", fingerprint))
+
+
+def add_faces(db: Database, picture: int, fingerprint: str, namespace: str, faces: Iterable[Face]) -> None:
+    db.count_up("analysed")
+    if not db.execute("INSERT OR IGNORE INTO analyses VALUES (?, ?)", (picture, namespace)).rowcount:
+        return  # another worker had a copy at the same time
+    for face in faces:
+        x, y = face.box.centre
+        labels = (ids.for_face(f"{fingerprint} {x:.2f} {y:.2f} {attempt}") for attempt in itertools.count())
+        label = next(label for label in labels if find_face(db, label, namespace) is None)
+        number = db.execute(
+            "INSERT INTO faces VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (label, picture, namespace, *face.box, face.landmarks, face.detector_score, face.quality),
+        ).lastrowid
+        db.execute("INSERT INTO vectors VALUES (?, ?)", (number, face.vector))
+        db.execute("INSERT INTO crops VALUES (?, ?)", (number, face.crop))
+
+
+def find_face(db: Database, label: str, namespace: str) -> int | None:
+    found: int | None = db.value("SELECT id FROM faces WHERE label = ? AND namespace = ?", label, namespace)
+    return found
+
+
+def picture_of(db: Database, photo: int) -> Picture | None:
+    row = db.execute(
+        """SELECT pictures.id, fingerprint, width, height, orientation, taken, description
+        FROM photos JOIN pictures ON pictures.id = picture_id WHERE photos.id = ?""",
+        (photo,),
+    ).fetchone()
+    return Picture(row[0], row[1], Frame(*row[2:5]), *row[5:]) if row else None
+
+
+def faces_after(db: Database, namespace: str, last: int) -> sqlite3.Cursor:
+    """In order: id, picture, quality, time taken and vector."""
+    return db.execute(
+        """SELECT faces.id, picture_id, quality, taken, vector
+        FROM faces CROSS JOIN pictures ON pictures.id = picture_id CROSS JOIN vectors ON face_id = faces.id
+        WHERE faces.id > ? AND namespace = ? ORDER BY faces.id""",
+        (last, namespace),
+    )
+
+
+def vectors_in(db: Database, picture: int, namespace: str) -> dict[int, bytes]:
+    rows = db.execute(
+        "SELECT id, vector FROM faces JOIN vectors ON face_id = id WHERE picture_id = ? AND namespace = ?",
+        (picture, namespace),
+    )
+    return dict(rows.fetchall())
+
+
+def reference_photos(db: Database) -> list[sqlite3.Row]:
+    return db.execute(
+        """SELECT directory, name, picture_id, fingerprint FROM photos JOIN folders ON folders.id = folder_id
+        LEFT JOIN pictures ON pictures.id = picture_id WHERE role = 'people' ORDER BY directory, name"""
+    ).fetchall()
+
+
+def portrait(db: Database, face: int) -> tuple[str, float | None, bytes]:
+    """A face's label, time taken and crop."""
+    row = db.execute(
+        """SELECT label, taken, jpeg FROM faces JOIN pictures ON pictures.id = picture_id
+        JOIN crops ON face_id = faces.id WHERE faces.id = ?""",
+        (face,),
+    ).fetchone()
+    return row[0], row[1], row[2]
+
+
+def purge(db: Database, now: float) -> bool:
+    """Drop the pictures that no photo has shown for a long time, unless a decision is about them."""
+    with db.transaction():
+        db.execute(
+            """UPDATE pictures SET unseen_since = ? WHERE unseen_since IS NULL
+            AND NOT EXISTS (SELECT 1 FROM photos WHERE picture_id = pictures.id)""",
+            (now,),
+        )
+        return (
+            db.execute(
+                """DELETE FROM pictures WHERE unseen_since < ?
+            AND NOT EXISTS (SELECT 1 FROM marks WHERE marks.fingerprint = pictures.fingerprint)""",
+                (now - KEPT_UNSEEN,),
+            ).rowcount
+            > 0
+        )
+
+
+def last_face(db: Database) -> int | None:
+    last: int | None = db.value("SELECT max(id) FROM faces")
+    return last

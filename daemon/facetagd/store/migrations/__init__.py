@@ -1,0 +1,1 @@
+"""Numbered changes to the database. A released one is never edited."""

@@ -1,0 +1,184 @@
+"""The folders and the files in them."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from facetagd.files import Stamp
+from facetagd.store.database import Database
+
+BACKLOG, NEW, REFERENCE = 0, 1, 2  # priorities
+Sidecars = tuple[tuple[str, Stamp], ...]
+
+SELECT = """SELECT photos.id, path, directory, name, size, mtime_ns, sidecars, priority
+FROM photos CROSS JOIN folders ON folders.id = folder_id"""
+
+
+class Folder(NamedTuple):
+    id: int
+    path: Path
+    role: str
+    offline: str | None
+
+
+class Photo(NamedTuple):
+    id: int
+    path: Path
+    stamp: Stamp
+    sidecars: Sidecars
+    priority: int
+
+
+def path_of(folder: bytes, directory: bytes, name: bytes) -> str:
+    return os.fsdecode(folder.rstrip(b"/") + b"/" + directory + name)
+
+
+def encode_sidecars(sidecars: Sidecars) -> str:
+    return json.dumps(sidecars) if sidecars else "[]"
+
+
+def folders(db: Database) -> list[Folder]:
+    rows = db.execute("SELECT id, path, role, offline FROM folders ORDER BY id")
+    return [Folder(number, Path(os.fsdecode(path)), role, offline) for number, path, role, offline in rows]
+
+
+def set_folders(db: Database, roles: Mapping[Path, str]) -> None:
+    """A folder that is no longer listed loses its rows here. Its faces and decisions stay."""
+    with db.transaction():
+        db.executemany(
+            "DELETE FROM folders WHERE id = ?", [(f.id,) for f in folders(db) if roles.get(f.path) != f.role]
+        )
+        rows = [(os.fsencode(path), role) for path, role in roles.items()]
+        db.executemany("INSERT OR IGNORE INTO folders (path, role) VALUES (?, ?)", rows)
+
+
+def set_offline(db: Database, folder: Folder, reason: str | None) -> None:
+    db.execute("UPDATE folders SET offline = ?1 WHERE id = ?2 AND offline IS NOT ?1", (reason, folder.id))
+
+
+def in_directory(db: Database, folder: Folder, directory: bytes) -> dict[bytes, tuple[int, int, str, str]]:
+    """By name: size, mtime, sidecars and status."""
+    rows = db.execute(
+        "SELECT name, size, mtime_ns, sidecars, status FROM photos WHERE folder_id = ? AND directory = ?",
+        (folder.id, directory),
+    )
+    return {row[0]: row[1:] for row in rows}
+
+
+def directories_under(db: Database, folder: Folder, directory: bytes) -> list[bytes]:
+    return db.column(
+        "SELECT DISTINCT directory FROM photos WHERE folder_id = ? AND directory >= ? AND directory < ?",
+        folder.id,
+        directory,
+        directory[:-1] + b"0" if directory else b"\xff" * 256,  # "0" follows "/"
+    )
+
+
+def count(db: Database, folder: Folder) -> int:
+    return int(db.value("SELECT count(*) FROM photos WHERE folder_id = ?", folder.id))
+
+
+def set_pending(db: Database, rows: Iterable[tuple[int, bytes, bytes, int, int, str, float, int]]) -> None:
+    """Each row: folder, directory, name, size, mtime, sidecars, due and priority."""
+    with db.transaction():
+        db.executemany(
+            """INSERT INTO photos (folder_id, directory, name, size, mtime_ns, sidecars, due, priority, status)
+            VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'pending') ON CONFLICT (folder_id, directory, name) DO UPDATE
+            SET (size, mtime_ns, sidecars, due, priority, status, error) = (?4, ?5, ?6, ?7, ?8, 'pending', NULL)""",
+            rows,
+        )
+
+
+def remove(db: Database, folder: Folder, gone: Iterable[tuple[bytes, bytes]]) -> None:
+    with db.transaction():
+        db.executemany(f"DELETE FROM photos WHERE folder_id = {folder.id} AND directory = ? AND name = ?", gone)
+
+
+def demote_flood(db: Database, most: int) -> None:
+    """A few new photos go before the backlog. More than `most` are one."""
+    if db.value("SELECT count(*) FROM photos WHERE status = 'pending' AND priority = ?", NEW) > most:
+        db.execute("UPDATE photos SET priority = ? WHERE status = 'pending' AND priority = ?", (BACKLOG, NEW))
+
+
+def next_pending(db: Database, now: float, least_priority: int, limit: int) -> list[Photo]:
+    """Newest first. A time far ahead means that the clock was set back."""
+    rows = db.execute(
+        f"""{SELECT} WHERE status = 'pending' AND priority >= ?1 AND offline IS NULL AND due NOT BETWEEN ?2 AND ?2 + 60
+        ORDER BY priority DESC, mtime_ns DESC LIMIT ?3""",
+        (least_priority, now, limit),
+    )
+    return [_photo(row) for row in rows]
+
+
+def count_pending(db: Database, least_priority: int = BACKLOG) -> int:
+    return int(
+        db.value(
+            """SELECT count(*) FROM photos CROSS JOIN folders ON folders.id = folder_id
+            WHERE status = 'pending' AND priority >= ? AND offline IS NULL""",
+            least_priority,
+        )
+    )
+
+
+def is_current(db: Database, photo: Photo) -> bool:
+    row = db.execute(f"{SELECT} WHERE photos.id = ?", (photo.id,)).fetchone()
+    return bool(row) and _photo(row)[:4] == photo[:4]
+
+
+def postpone(db: Database, photo: Photo, due: float) -> None:
+    db.execute("UPDATE photos SET status = 'pending', due = ? WHERE id = ?", (due, photo.id))
+
+
+def set_failed(db: Database, photo: Photo, status: str, error: str) -> None:
+    db.execute("UPDATE photos SET status = ?, error = ? WHERE id = ?", (status, error, photo.id))
+
+
+def set_done(db: Database, photo: Photo, picture: int, description: bytes | None) -> None:
+    db.execute(
+        "UPDATE photos SET status = 'done', picture_id = ?, description = ?, retag = 1 WHERE id = ?",
+        (picture, description, photo.id),
+    )
+
+
+def set_stamps(db: Database, photo: Photo) -> None:
+    """After our own write, which is then no change."""
+    db.execute(
+        "UPDATE photos SET size = ?, mtime_ns = ?, sidecars = ? WHERE id = ?",
+        (*photo.stamp, encode_sidecars(photo.sidecars), photo.id),
+    )
+
+
+def next_to_tag(db: Database, namespace: str, limit: int) -> list[Photo]:
+    """Those whose faces have all been considered. Reference photos are never tagged."""
+    rows = db.execute(
+        f"""{SELECT} WHERE retag AND status = 'done' AND role = 'library' AND offline IS NULL AND NOT EXISTS
+            (SELECT 1 FROM faces WHERE faces.picture_id = photos.picture_id AND namespace = ?
+             AND NOT EXISTS (SELECT 1 FROM conclusions WHERE face_id = faces.id))
+        ORDER BY priority DESC, mtime_ns DESC LIMIT ?""",
+        (namespace, limit),
+    )
+    return [_photo(row) for row in rows]
+
+
+def set_tagged(db: Database, photo: Photo, error: str | None, not_embedded: str | None, would: str | None) -> None:
+    db.execute(
+        f"UPDATE photos SET retag = 0, priority = {BACKLOG}, tag_error = ?, not_embedded = ?, would = ? WHERE id = ?",
+        (error, not_embedded, would, photo.id),
+    )
+
+
+def retag_all(db: Database) -> None:
+    db.execute("UPDATE photos SET retag = 1")
+
+
+def retag_unfinished(db: Database) -> None:
+    db.execute("UPDATE photos SET retag = 1 WHERE coalesce(tag_error, would) IS NOT NULL")
+
+
+def _photo(row: sqlite3.Row) -> Photo:
+    number, folder, directory, name, size, mtime_ns, sidecars, priority = row
+    stamps = tuple((sidecar, Stamp(*stamp)) for sidecar, stamp in json.loads(sidecars))
+    return Photo(number, Path(path_of(folder, directory, name)), Stamp(size, mtime_ns), stamps, priority)

@@ -1,0 +1,50 @@
+"""Exiv2, the library that digiKam and darktable read with. It only ever sees bytes in memory."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import pyexiv2
+
+pyexiv2.set_log_level(4)  # otherwise it prints, and raises one file's warnings on the next
+
+NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+
+
+@dataclass
+class Metadata:
+    xmp: bytes = b""
+    older: dict[str, str | list[str]] = field(default_factory=dict)  # IPTC and EXIF, as Latin-1
+
+    def values(self, key: str) -> list[str]:
+        found = self.older.get(key) or []
+        texts = [found] if isinstance(found, str) else found
+        if not key.startswith("Exif.Image.XP"):  # those are UTF-16, and come decoded
+            texts = [_decoded(text) for text in texts]
+        return [text for text in (NOT_IN_XML.sub("", text).strip() for text in texts) if text]
+
+
+def read(photo: bytes) -> Metadata:
+    """Whatever is readable. The picture decodes, so damaged metadata is no reason to pass it over."""
+    found = Metadata()
+    with suppress(RuntimeError), pyexiv2.ImageData(photo) as image:
+        found.xmp = image.read_raw_xmp("latin-1").encode("latin-1").rstrip(b"\0")
+        for reader in (image.read_iptc, image.read_exif):
+            with suppress(RuntimeError, ValueError):
+                found.older |= reader("latin-1")
+    return found
+
+
+def region_names(file: bytes) -> set[str]:
+    """The names that a viewer built on Exiv2 finds in this photo or sidecar."""
+    with suppress(RuntimeError), pyexiv2.ImageData(file) as image:
+        return {str(text) for key, text in image.read_xmp().items() if key.endswith(":Name")}
+    return set()
+
+
+def _decoded(latin1: str) -> str:
+    """IPTC and EXIF text is UTF-8 or a Windows code page, and rarely says which."""
+    try:
+        return latin1.encode("latin-1").decode()
+    except UnicodeDecodeError:
+        return latin1.encode("latin-1").decode("cp1252", "replace")

@@ -1,0 +1,259 @@
+"""XMP as structs and arrays, edited in place so that whatever we do not touch stays as it was.
+
+Properties are named as `prefix:Name` with the usual prefixes, or as `{namespace}Name`.
+"""
+
+import copy
+from collections.abc import Iterator
+from functools import lru_cache
+
+import xxhash
+from lxml import etree
+from lxml.etree import _Element as Element
+
+from facetagd.errors import TagError
+
+MAX_BYTES = 32 * 2**20
+NAMESPACES = {
+    "x": "adobe:ns:meta/",
+    "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
+    "dc": "http://purl.org/dc/elements/1.1/",
+    "xmp": "http://ns.adobe.com/xap/1.0/",
+    "tiff": "http://ns.adobe.com/tiff/1.0/",
+    "photoshop": "http://ns.adobe.com/photoshop/1.0/",
+    "Iptc4xmpCore": "http://iptc.org/std/Iptc4xmpCore/1.0/xmlns/",
+    "Iptc4xmpExt": "http://iptc.org/std/Iptc4xmpExt/2008-02-29/",
+    "digiKam": "http://www.digikam.org/ns/1.0/",
+    "lr": "http://ns.adobe.com/lightroom/1.0/",
+    "mwg-rs": "http://www.metadataworkinggroup.com/schemas/regions/",
+    "stArea": "http://ns.adobe.com/xmp/sType/Area#",
+    "stDim": "http://ns.adobe.com/xap/1.0/sType/Dimensions#",
+    "MP": "http://ns.microsoft.com/photo/1.2/",
+    "MPRI": "http://ns.microsoft.com/photo/1.2/t/RegionInfo#",
+    "MPReg": "http://ns.microsoft.com/photo/1.2/t/Region#",
+    "facetagd": "urn:facetagd:1.0/",
+}
+PREFIXES = {uri: prefix for prefix, uri in NAMESPACES.items()}
+
+
+@lru_cache(1024)
+def full(name: str) -> str:
+    if name.startswith("{") or ":" not in name:
+        return name
+    prefix, local = name.split(":")
+    return f"{{{NAMESPACES[prefix]}}}{local}"
+
+
+RDF, DESCRIPTION, ITEM = full("rdf:RDF"), full("rdf:Description"), full("rdf:li")
+ABOUT, PARSE_TYPE = full("rdf:about"), full("rdf:parseType")
+ARRAYS = tuple(full(f"rdf:{kind}") for kind in ("Bag", "Seq", "Alt"))
+LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
+SYNTAX = (ABOUT, "about", PARSE_TYPE)
+OPENING, CLOSING = 'begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"', 'end="w"'
+
+
+class Struct:
+    """Named fields. RDF spells each as an attribute or as an element, in one holder or several."""
+
+    def __init__(self, element: Element) -> None:
+        self.element = element
+
+    @property
+    def _holders(self) -> list[Element]:
+        return self.element.findall(DESCRIPTION) or [self.element]
+
+    def names(self) -> list[str]:
+        return [name for holder in self._holders for name, _ in _fields(holder)]
+
+    def __contains__(self, name: str) -> bool:
+        return self._get(name) is not None
+
+    def text(self, name: str) -> str | None:
+        value = self._get(name)
+        return value if value is None or isinstance(value, str) else _text(value)
+
+    def digest(self, name: str) -> str | None:
+        """Equal for equal values, however they are spelled and ordered."""
+        value = self._get(name)
+        return None if value is None else _digest(value)
+
+    def digests(self) -> list[tuple[str, str]]:
+        return sorted((name, _digest(value)) for holder in self._holders for name, value in _fields(holder))
+
+    def struct(self, name: str) -> "Struct | None":
+        value = self._get(name)
+        return None if value is None or isinstance(value, str) else Struct(value)
+
+    def array(self, name: str) -> "Array | None":
+        value = self._get(name)
+        found = None if value is None or isinstance(value, str) else next(value.iterchildren(*ARRAYS), None)
+        return None if found is None else Array(found)
+
+    def texts(self, name: str) -> list[str]:
+        """An array's items. Some programs write a single item with no array around it."""
+        if array := self.array(name):
+            return array.texts()
+        return [text] if (text := self.text(name)) else []
+
+    def set_text(self, name: str, text: str) -> None:
+        self.remove(name)
+        self._add(name).text = text
+
+    def make_struct(self, name: str) -> "Struct":
+        if found := self.struct(name):
+            return found
+        self.remove(name)
+        element = self._add(name)
+        element.set(PARSE_TYPE, "Resource")
+        return Struct(element)
+
+    def make_array(self, name: str, kind: str = "Bag") -> "Array":
+        if found := self.array(name):
+            return found
+        if (struct := self.struct(name)) and len(struct.element):
+            raise TagError(f"its {name} is not a list. Repair it with the program that wrote it")
+        single = self.texts(name)
+        self.remove(name)
+        array = Array(etree.SubElement(self._add(name), full(f"rdf:{kind}")))
+        for text in single:
+            array.add_text(text)
+        return array
+
+    def copy(self, name: str, source: "Struct") -> None:
+        """Make this field what it is in `source`, which may be absent."""
+        self.remove(name)
+        if (value := source._get(name)) is None:
+            return
+        home = value if not isinstance(value, str) else next(h for h in source._holders if full(name) in h.attrib)
+        used = {etree.QName(full(name)).namespace}
+        if not isinstance(value, str):
+            used |= {etree.QName(str(n)).namespace for e in value.iter("*") for n in (e.tag, *e.attrib)}
+        for prefix, uri in home.nsmap.items():
+            if prefix and uri in used:
+                _declare(self._holders[0], PREFIXES.get(uri, prefix), uri)
+        if isinstance(value, str):
+            self.set_text(name, value)
+        else:
+            self._holders[0].append(copy.deepcopy(value))
+
+    def remove(self, name: str) -> None:
+        for holder in self._holders:
+            holder.attrib.pop(full(name), None)
+            for child in list(holder.iterchildren(full(name))):
+                holder.remove(child)
+
+    def _get(self, name: str) -> str | Element | None:
+        for holder in self._holders:
+            if (text := holder.get(full(name))) is not None:
+                return text
+            for child in holder.iterchildren(full(name)):
+                return child
+        return None
+
+    def _add(self, name: str) -> Element:
+        holder = self._holders[0]
+        if holder.tag != DESCRIPTION and PARSE_TYPE not in holder.attrib:  # this spelling allows no elements
+            for field in [field for field in holder.attrib if field != LANGUAGE]:
+                etree.SubElement(holder, field).text = holder.attrib.pop(field)
+            holder.set(PARSE_TYPE, "Resource")
+        if (uri := etree.QName(full(name)).namespace) in PREFIXES:
+            _declare(holder, PREFIXES[uri], uri)
+        return etree.SubElement(holder, full(name))
+
+
+class Array:
+    def __init__(self, element: Element) -> None:
+        self.element = element
+
+    def texts(self) -> list[str]:
+        return [_text(item) for item in self.element.iterchildren(ITEM)]
+
+    def structs(self) -> list[Struct]:
+        return [Struct(item) for item in self.element.iterchildren(ITEM)]
+
+    def add_text(self, text: str) -> None:
+        item = etree.SubElement(self.element, ITEM)
+        item.text = text
+        if self.element.tag == full("rdf:Alt"):
+            item.set(LANGUAGE, "x-default")
+
+    def remove_text(self, text: str) -> None:
+        for item in self.element.iterchildren(ITEM):
+            if _text(item) == text:
+                self.element.remove(item)
+                return
+
+    def add_struct(self) -> Struct:
+        return Struct(etree.SubElement(self.element, ITEM, {PARSE_TYPE: "Resource"}))
+
+
+class Packet(Struct):
+    """A whole XMP packet, whose fields are its properties."""
+
+    def __init__(self, data: bytes | None = None) -> None:
+        self._root = _parse(data) if data and data.strip() else _wrapper()
+        element = self._root.find(RDF)
+        if element is None:
+            element = etree.SubElement(self._root, RDF, nsmap={"rdf": NAMESPACES["rdf"]})
+        if element.find(DESCRIPTION) is None:
+            etree.SubElement(element, DESCRIPTION, {ABOUT: ""})
+        super().__init__(element)
+
+    def serialise(self) -> bytes:
+        """Always UTF-8, which every viewer reads."""
+        if next(self._root.itersiblings(etree.PI, preceding=True), None) is None:
+            self._root.addprevious(etree.PI("xpacket", OPENING))
+            self._root.addnext(etree.PI("xpacket", CLOSING))
+        etree.indent(self._root, " ")
+        return etree.tostring(self._root.getroottree(), encoding="utf-8")
+
+
+def _wrapper() -> Element:
+    return etree.Element(full("x:xmpmeta"), nsmap={"x": NAMESPACES["x"]})
+
+
+def _parse(data: bytes) -> Element:
+    if len(data) > MAX_BYTES:
+        raise TagError(f"its XMP is over the limit of {MAX_BYTES // 2**20} MB. Make it smaller")
+    try:
+        root = etree.fromstring(data, etree.XMLParser(resolve_entities=False, no_network=True))
+    except etree.XMLSyntaxError as error:
+        raise TagError(f"its XMP does not parse ({error.msg}). Repair it, or move it away") from None
+    if root.getroottree().docinfo.doctype:
+        raise TagError("its XMP has a DOCTYPE, which XMP forbids. Remove that line")
+    if root.tag == RDF:
+        wrapper = _wrapper()
+        wrapper.append(root)
+        return wrapper
+    if etree.QName(root).namespace != NAMESPACES["x"]:
+        raise TagError("it is XML, but not XMP. Move it away")
+    return root
+
+
+def _declare(holder: Element, prefix: str, uri: str) -> None:
+    """Declare a namespace on the outermost description: simple parsers take a declaration further in for a field."""
+    if uri in holder.nsmap.values():
+        return
+    top = [holder, *holder.iterancestors(DESCRIPTION)][-1]
+    declared = {known for element in top.iter("*") for known in element.nsmap if known}
+    if prefix not in declared or uri in PREFIXES:
+        etree.cleanup_namespaces(top, top_nsmap={prefix: uri}, keep_ns_prefixes=[prefix, *declared])
+
+
+def _fields(holder: Element) -> Iterator[tuple[str, str | Element]]:
+    yield from ((name, text) for name, text in holder.attrib.items() if name not in SYNTAX)
+    yield from ((str(child.tag), child) for child in holder.iterchildren("*"))
+
+
+def _text(element: Element) -> str:
+    return "".join(element.itertext("*")) if len(element) else element.text or ""
+
+
+def _digest(value: str | Element) -> str:
+    if isinstance(value, str):
+        text, fields = value, []
+    else:
+        fields = Struct(value).digests()
+        is_leaf = next(value.iterchildren("*"), None) is None and value.tag not in ARRAYS
+        text = _text(value) if is_leaf else ""
+    return xxhash.xxh3_64_hexdigest(repr((text.strip(), fields)).encode())

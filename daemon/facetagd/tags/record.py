@@ -1,0 +1,80 @@
+"""What we did to a packet, kept in our own namespace, because viewers rebuild the regions themselves."""
+
+import hashlib
+from dataclasses import dataclass, field
+
+from facetagd import names
+from facetagd.geometry import Box
+from facetagd.tags.rdf import NAMESPACES, Packet, Struct
+from facetagd.tags.regions import format_box, parse_box
+
+WRITTEN = ("confirmed", "matched")
+OURS = f"{{{NAMESPACES['facetagd']}}}"
+
+
+def veiled(name: str) -> str:
+    """Stands for a name that was taken back, so that the file no longer holds the name itself."""
+    return hashlib.sha256(names.key(name).encode()).hexdigest()[:16]
+
+
+@dataclass
+class Entry:
+    person: str  # a name, or its veil once it is withdrawn or rejected
+    box: Box  # in the stored frame
+    state: str
+    added: list[str] = field(default_factory=list)  # the schemas in which we added a region
+    named: list[str] = field(default_factory=list)  # those in which we named another program's region
+
+
+@dataclass
+class Record:
+    picture: str = ""  # the fingerprint of the picture that the entries are about
+    entries: list[Entry] = field(default_factory=list)
+    made: list[str] = field(default_factory=list)  # the lists and structs that we made
+    keywords: list[tuple[str, str]] = field(default_factory=list)  # property and value, for our names
+    copies: list[tuple[str, str]] = field(default_factory=list)  # others' keywords, in a hierarchy that we made
+    seeded: dict[str, str] = field(default_factory=dict)  # the digest of each property copied from the photo
+
+    @classmethod
+    def read(cls, packet: Packet) -> "Record":
+        faces = packet.array("facetagd:Faces")
+        return cls(
+            packet.text("facetagd:Picture") or "",
+            [entry for struct in (faces.structs() if faces else []) if (entry := _read_entry(struct))],
+            packet.texts("facetagd:Made"),
+            _read_pairs(packet, "facetagd:Keywords"),
+            _read_pairs(packet, "facetagd:Copies"),
+            dict(_read_pairs(packet, "facetagd:Seeded")),
+        )
+
+    def write(self, packet: Packet) -> None:
+        packet.set_text("facetagd:Picture", self.picture)
+        for entry in self.entries:
+            struct = packet.make_array("facetagd:Faces").add_struct()
+            fields = {"Person": entry.person, "Box": format_box(entry.box), "State": entry.state}
+            for name, text in (fields | {"Added": " ".join(entry.added), "Named": " ".join(entry.named)}).items():
+                if text:
+                    struct.set_text(f"facetagd:{name}", text)
+        for text in self.made:
+            packet.make_array("facetagd:Made").add_text(text)
+        for name, pairs in (("Keywords", self.keywords), ("Copies", self.copies), ("Seeded", self.seeded.items())):
+            for pair in pairs:
+                packet.make_array(f"facetagd:{name}").add_text(" ".join(pair))
+
+    @staticmethod
+    def remove(packet: Packet) -> None:
+        for name in packet.names():
+            if name.startswith(OURS):
+                packet.remove(name)
+
+
+def _read_entry(struct: Struct) -> Entry | None:
+    person, box, state, added, named = (
+        struct.text(f"facetagd:{name}") or "" for name in ("Person", "Box", "State", "Added", "Named")
+    )
+    parsed = parse_box(box)
+    return Entry(person, parsed, state, added.split(), named.split()) if parsed and person else None
+
+
+def _read_pairs(packet: Packet, name: str) -> list[tuple[str, str]]:
+    return [(field, value) for field, _, value in (text.partition(" ") for text in packet.texts(name))]

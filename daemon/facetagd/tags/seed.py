@@ -1,0 +1,103 @@
+"""A sidecar hides the photo's own description from viewers, so ours carries a copy of it: the seed."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+
+from facetagd.errors import TagError
+from facetagd.geometry import TURNS
+from facetagd.tags import exiv, keywords
+from facetagd.tags.rdf import Packet, full
+from facetagd.tags.record import Record
+from facetagd.tags.regions import SCHEMAS
+
+ORIENTATION = full("tiff:Orientation")
+SIDECAR = "sidecar"  # in a record's `made`: the whole file is ours
+# Another program's sidecar gets only what our own properties would newly hide.
+HIDDEN_BY_US = {ORIENTATION, *map(full, keywords.FIELDS), *(full(schema.holder) for schema in SCHEMAS)}
+# Dates would override the photo's own. The rest describe its file, its camera or how it is developed.
+NOT_DESCRIPTIVE = re.compile(
+    r"\}.*(Date|Time[sS]tamp)"
+    r"|^\{https?://(ns\.google\.com|ns\.apple\.com|ns\.samsung\.com|cipa\.jp|www\.dji\.com|darktable\.sf\.net)/"
+    r"|^\{http://ns\.adobe\.com/(xmp/note|xap/1\.0/(mm|g)|hdr-gain-map|camera-raw-[a-z-]+|tiff|exif/1\.0/aux)/"
+    r"|^\{http://ns\.adobe\.com/exif/1\.0/\}(?!GPS|UserComment)"
+    r"|\}(format|date|Thumbnails|DocumentAncestors|ICCProfile|ColorMode|LegacyIPTCDigest)$"
+)
+# Where XMP has no value, the first of these that has one: the kind of array, and the keys in Exiv2.
+OLDER_FIELDS: Mapping[str, tuple[str | None, tuple[str, ...]]] = {
+    "dc:title": ("Alt", ("Iptc.Application2.ObjectName", "Exif.Image.XPTitle")),
+    "dc:description": ("Alt", ("Iptc.Application2.Caption", "Exif.Image.ImageDescription", "Exif.Image.XPComment")),
+    "dc:creator": ("Seq", ("Iptc.Application2.Byline", "Exif.Image.Artist", "Exif.Image.XPAuthor")),
+    "dc:rights": ("Alt", ("Iptc.Application2.Copyright", "Exif.Image.Copyright")),
+    "xmp:Rating": (None, ("Exif.Image.Rating",)),
+    "photoshop:Headline": (None, ("Iptc.Application2.Headline",)),
+    "photoshop:Credit": (None, ("Iptc.Application2.Credit",)),
+    "photoshop:Source": (None, ("Iptc.Application2.Source",)),
+    "photoshop:City": (None, ("Iptc.Application2.City",)),
+    "photoshop:State": (None, ("Iptc.Application2.ProvinceState",)),
+    "photoshop:Country": (None, ("Iptc.Application2.CountryName",)),
+    "Iptc4xmpCore:Location": (None, ("Iptc.Application2.SubLocation",)),
+}
+
+
+def embedded_packet(metadata: exiv.Metadata) -> Packet:
+    """XMP that does not parse is hidden from viewers already, and counts as none."""
+    with suppress(TagError):
+        return Packet(metadata.xmp)
+    return Packet()
+
+
+def build(embedded: Packet, metadata: exiv.Metadata) -> bytes | None:
+    """The seed, from a photo's packet with our own names stripped, and from its IPTC and EXIF."""
+    seed = Packet()
+    for name in embedded.names():
+        if not NOT_DESCRIPTIVE.search(name):
+            seed.copy(name, embedded)
+    for name, (kind, keys) in OLDER_FIELDS.items():
+        values = next(filter(None, map(metadata.values, keys)), None)
+        if not values or any(seed.texts(name)):
+            continue
+        seed.remove(name)
+        if kind:
+            _extend(seed, name, values, kind)
+        else:
+            seed.set_text(name, values[0])
+    windows = [word.strip() for text in metadata.values("Exif.Image.XPKeywords") for word in text.split(";")]
+    _extend(seed, keywords.SUBJECT, metadata.values("Iptc.Application2.Keywords") + windows, "Bag")
+    return seed.serialise() if seed.names() else None
+
+
+def refresh(sidecar: Packet, seed: Packet, record: Record) -> None:
+    """Bring the copy up to date. A value that was edited in the sidecar stays, and lists are united."""
+    for name in dict.fromkeys([*seed.names(), *record.seeded]):
+        copied, current, fresh = record.seeded.get(name), sidecar.digest(name), seed.digest(name)
+        if fresh == copied or not name.startswith("{"):
+            continue
+        if SIDECAR not in record.made and copied is None and (current or name not in HIDDEN_BY_US):
+            continue
+        if current == copied:
+            sidecar.copy(name, seed)
+        elif name in map(full, keywords.FIELDS):
+            _extend(sidecar, name, seed.texts(name), "Bag")
+        if fresh:
+            record.seeded[name] = fresh
+        else:
+            del record.seeded[name]
+
+
+def orientation(sidecar: Packet) -> int | None:
+    text = (sidecar.text(ORIENTATION) or "").strip()
+    return next((number for number in TURNS if text == str(number)), None)
+
+
+def chosen_orientation(sidecar: Packet) -> int | None:
+    """A turn that another program recorded in the sidecar, as digiKam does when it may not change the photo."""
+    ours = sidecar.digest(ORIENTATION) == Record.read(sidecar).seeded.get(ORIENTATION)
+    return None if ours or orientation(sidecar) == 1 else orientation(sidecar)
+
+
+def _extend(packet: Packet, name: str, values: list[str], kind: str) -> None:
+    present = set(packet.texts(name))
+    for text in dict.fromkeys(values):
+        if text and text not in present:
+            packet.make_array(name, kind).add_text(text)

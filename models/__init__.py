@@ -1,0 +1,1 @@
+"""The manifests of the model packs. Installed as `facetagd_packs`."""
