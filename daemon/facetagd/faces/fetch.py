@@ -51,7 +51,7 @@ def _download(model: Model, folder: Path) -> None:
 
 
 def _by_hand(missing: list[Model], folder: Path, error: BaseException) -> str:
-    cause = str(error.__cause__ or error).strip().partition("\n")[0]
+    cause = str(error.__cause__ or error).strip().partition("\n")[0].removesuffix(": None.")
     files = "".join(f"\n  {model.file}\n    from {_address(model)}\n    SHA-256 {model.sha256}" for model in missing)
     return (
         f"The face models could not be downloaded ({cause}).\nPut these files into {folder}:{files}\n"

@@ -8,6 +8,7 @@ from PIL import Image, TiffImagePlugin
 from facetagd import jpeg
 from facetagd.geometry import Frame
 from facetagd.photos import chunks
+from facetagd.photos.heif import Heif
 
 STRIPS, TILES = (273, 279), (324, 325)  # TIFF tags: where the parts start, and how long they are
 
@@ -29,15 +30,8 @@ def picture_data(data: bytes, image: Image.Image) -> Iterator[bytes | memoryview
     elif image.format == "WEBP":
         yield from (body for kind, body in chunks.riff(data) if kind in (b"VP8 ", b"VP8L", b"ANMF"))
     elif image.format == "AVIF":
-        yield from heif_data(data, image.info.get("exif"), image.info.get("xmp"))
+        yield from Heif(data).picture_data()
     else:
         for marker, start, end in jpeg.segments(data):
             if not (jpeg.APP0 <= marker <= jpeg.APP15 or marker == jpeg.COMMENT):
                 yield view[start:end]
-
-
-def heif_data(data: bytes, exif: bytes | None, xmp: bytes | None) -> Iterator[bytes]:
-    """HEIF keeps its metadata among the picture data, so that is cut out."""
-    bodies = [bytes(body) for kind, body in chunks.bmff(data) if kind == b"mdat"]
-    for body in bodies or [data]:
-        yield body.replace(exif or b"", b"").replace(xmp or b"", b"")

@@ -8,7 +8,7 @@ import numpy as np
 import pillow_heif
 
 from facetagd.geometry import TURNS, Turn
-from facetagd.photos.fingerprint import heif_data
+from facetagd.photos import chunks
 from facetagd.photos.pixels import Pixels
 
 pillow_heif.options.DECODE_THREADS = 1
@@ -26,12 +26,15 @@ class Heif:
         self._image = file[file.primary_index]
         info: dict[str, Any] = self._image.info
         self.exif: bytes = info.get("exif") or b""
-        self._xmp: bytes | None = info.get("xmp")
+        self._xmp: bytes = info.get("xmp") or b""
         self.turned = _orientation(self._image._c_image.transformations)  # the decoder applies this itself
         self.size: tuple[int, int] = self._image.size[::-1] if TURNS[self.turned].swap else self._image.size
 
     def picture_data(self) -> Iterator[bytes]:
-        return heif_data(self._data, self.exif, self._xmp)
+        """HEIF keeps its metadata among the picture data, so that is cut out."""
+        bodies = [bytes(body) for kind, body in chunks.bmff(self._data) if kind == b"mdat"]
+        for body in bodies or [self._data]:
+            yield body.replace(self.exif, b"").replace(self._xmp, b"")
 
     def decode(self, shrink: int) -> Pixels:
         pixels = np.asarray(self._image)

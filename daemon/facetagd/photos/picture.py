@@ -16,7 +16,7 @@ from facetagd.photos.pixels import Pixels, shrunk, upright
 from facetagd.photos.raster import Raster
 
 MAX_PIXELS = 260_000_000
-WORKING_PIXELS = 2_500_000  # a picture is halved for as long as this many remain
+WORKING_PIXELS = 1_900_000  # a picture is halved for as long as this many remain
 
 
 class Picture:

@@ -83,6 +83,8 @@ def main() -> None:
         _work(connection, inbox)
     except FacetagdError as error:
         connection.send((0, error))
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
 
 
 def _end(*_: object) -> None:

@@ -18,17 +18,17 @@ log = logging.getLogger(__name__)
 
 
 class Order(NamedTuple):
-    """What the engine is asked to do. Every order also makes it look for new decisions and requests."""
+    """What the engine is asked to do. Every order also makes it look for a request from `scan`."""
 
     config: Config
     hints: "frozenset[Hint]" = frozenset()
     rescan: bool = False
     recluster: bool = False
+    reconsider: bool = False  # there may be new decisions, which should not wait for a backlog
 
     def followed_by(self, later: "Order") -> "Order":
-        return Order(
-            later.config, self.hints | later.hints, self.rescan or later.rescan, self.recluster or later.recluster
-        )
+        flags = (first or second for first, second in zip(self[2:], later[2:], strict=True))
+        return Order(later.config, self.hints | later.hints, *flags)
 
 
 def daemon_lock(state_dir: Path) -> BaseFileLock:

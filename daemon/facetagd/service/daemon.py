@@ -171,16 +171,16 @@ class Daemon:
             self._schedule()
         if new.where != old.where:
             self._watch()
-        else:
-            self._order()
+        self._order(reconsider=True)
 
-    def _order(self, rescan: bool = False, recluster: bool = False) -> None:
+    def _order(self, rescan: bool = False, recluster: bool = False, reconsider: bool = False) -> None:
         if self._restart in self._timers:
             return
         self._timers.pop(self._end_child, None)
         if self._child is None:
             self._child = Child(lambda child, report: self._post(partial(self._reported, child, report)))
-        self._child.send(Order(self._config, frozenset(self._hints), rescan or self._retry > FIRST_RETRY, recluster))
+        rescan |= self._retry > FIRST_RETRY  # hints were lost with the engine that failed
+        self._child.send(Order(self._config, frozenset(self._hints), rescan, recluster, reconsider))
         self._hints = set()
 
     def _restart(self) -> None:

@@ -38,6 +38,7 @@ class Engine:
         self._hints: set[Hint] = set()
         self._unconsidered = 0  # photos analysed since the last round
         self._round_due = self._recluster_due = self._sheets_due = self._tagged_some = False
+        self._settled = False  # nothing has happened since the last round
         self._serving: int | None = None  # the last request of a `scan` that is being worked on
         self._status_due = 0.0
 
@@ -69,25 +70,27 @@ class Engine:
                 self._naming = Naming(db, self._pack)
         self._hints |= order.hints
         self._recluster_due |= order.recluster or asked
-        self._round_due = True
+        self._round_due |= order.reconsider
+        self._settled = False
 
     def step(self) -> bool:
         """Do a little. Returns whether there is more to do."""
         db = self._db
         if self._hints:
             self._finding.look(self._hints)
-            self._hints = set()
+            self._hints, self._settled = set(), False
         working = self._serving is not None or self._config.schedule.is_work_time(datetime.now().time())
         least = photos.BACKLOG if working else photos.NEW
         finished = self._analysis.advance(least, PAUSE if not self._tagged_some else 0)
         self._unconsidered += len(finished)
+        self._settled &= not finished
         if any(photo.priority == photos.NEW for photo in finished) and not photos.count_pending(db, photos.NEW):
             self._round_due = True
         pending = self._analysis.busy or photos.count_pending(db, least) > 0
         if self._is_round_due(pending):
             self._round(recluster=self._recluster_due and not pending)
         self._tagged_some = self._tagging.advance()
-        if self._sheets_due and not self._tagged_some and not self._unconsidered:
+        if self._sheets_due and not self._tagged_some:
             self._draw_sheets()
         if pending or self._tagged_some or self._hints:
             if not self._analysis.busy and not self._tagged_some:
@@ -115,7 +118,7 @@ class Engine:
     def _is_round_due(self, pending: bool) -> bool:
         if self._round_due or self._unconsidered >= CHECKPOINT:
             return True
-        return not self._analysis.busy and (self._unconsidered > 0 or (self._recluster_due and not pending))
+        return not self._analysis.busy and (not self._settled or (self._recluster_due and not pending))
 
     def _round(self, recluster: bool) -> None:
         if self._config.file:
@@ -124,7 +127,8 @@ class Engine:
             control.tell(self._db, "references", notices)
         self._naming.conclude(self._config, recluster)
         self._recluster_due &= not recluster
-        self._round_due, self._unconsidered, self._sheets_due = False, 0, True
+        self._round_due, self._unconsidered = False, 0
+        self._settled = self._sheets_due = True
 
     def _draw_sheets(self) -> None:
         self._sheets_due, self._status_due = False, 0

@@ -1,0 +1,206 @@
+"""Libraries of real faces, and ways to drive facetagd on them."""
+
+import hashlib
+import itertools
+import json
+import os
+import random
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import closing, contextmanager
+from functools import cache
+from importlib.metadata import distribution
+from pathlib import Path
+
+import pillow_heif
+import pytest
+import yaml
+from PIL import Image, ImageEnhance
+
+from facetagd.config.load import load
+from facetagd.geometry import Box
+from facetagd.reports import lists, status
+from facetagd.service.scan import scan
+from facetagd.store import database
+from facetagd.tags import embed
+from facetagd.tags.rdf import Packet
+from facetagd.tags.regions import MWG
+
+CHECKOUT = Path(__file__).resolve().parent.parent
+SHARED = CHECKOUT.parent / "shared"
+FACETAGD = [sys.executable, "-m", "facetagd"]
+# Public-domain portraits that packages ship, and a square around each head
+PORTRAITS = {
+    "grace": ("matplotlib", "matplotlib/mpl-data/sample_data/grace_hopper.jpg", (85, 30, 445, 390)),
+    "eileen": ("scikit-image", "skimage/data/astronaut.png", (115, 5, 335, 225)),
+}
+# What turns an upright picture into the stored pixels of each orientation
+STORING = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_90,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_270,
+}
+FORMATS = {"jpg": "JPEG", "jpeg": "JPEG", "heic": "HEIF", "hif": "HEIF", "tif": "TIFF"}
+
+
+def need_shared():
+    if not SHARED.is_dir():
+        pytest.skip("needs the labelled faces and camera files in ../shared")
+    return SHARED
+
+
+def need_program(name):
+    if not shutil.which(name):
+        pytest.skip(f"needs the program {name}")
+
+
+def need_root():
+    if os.geteuid():
+        pytest.skip("needs root")
+
+
+@cache
+def head(who):
+    package, file, box = PORTRAITS[who]
+    return Image.open(distribution(package).locate_file(file)).convert("RGB").crop(box).resize((200, 200))
+
+
+def scene(*people, seed=0):
+    """One 240-pixel column for each person, with their head in the upper part. Each seed looks a little different."""
+    rng = random.Random(seed)
+    picture = Image.new("RGB", (240 * len(people) + 160, 320), tuple(rng.randrange(60, 200) for _ in range(3)))
+    for column, who in enumerate(people):
+        turned = head(who).rotate(rng.uniform(-8, 8), Image.Resampling.BICUBIC)
+        picture.paste(ImageEnhance.Brightness(turned).enhance(rng.uniform(0.85, 1.15)), (20 + 240 * column, 20))
+    return picture
+
+
+def save(picture, path, orientation=1, taken=None, **options):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    if taken:
+        exif.get_ifd(0x8769)[0x9003] = taken
+    path.parent.mkdir(parents=True, exist_ok=True)
+    stored = picture.transpose(STORING[orientation]) if orientation in STORING else picture
+    suffix = path.suffix[1:].lower()
+    if FORMATS.get(suffix) == "HEIF":
+        pillow_heif.encode("RGB", stored.size, stored.tobytes(), path, exif=exif.tobytes(), quality=80)
+    else:
+        stored.save(path, FORMATS.get(suffix, suffix), exif=exif.tobytes(), **options)
+    return path
+
+
+def packet_of(path):
+    data = path.read_bytes()
+    return Packet(data if path.suffix.lower() == ".xmp" else embed.read_packet(data))
+
+
+def names_in(path):
+    return sorted(region.name for region in MWG.regions(packet_of(path)) if region.name)
+
+
+def exiftool(*arguments):
+    need_program("exiftool")
+    done = subprocess.run(["exiftool", "-json", "-struct", "-n", *map(str, arguments)], capture_output=True)
+    return json.loads(done.stdout)
+
+
+def area_box(region):
+    return Box.around(*(float(region["Area"][side]) for side in "XYWH"))
+
+
+def snapshot(folder):
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {path: (hashlib.sha256(path.read_bytes()).hexdigest(), path.stat().st_mtime_ns) for path in files}
+
+
+def facetagd(*arguments, expect=0, **options):
+    done = subprocess.run([*FACETAGD, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options)
+    assert done.returncode == expect, done.stdout + done.stderr
+    assert "Traceback" not in done.stderr, done.stderr
+    return done
+
+
+def eventually(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it did not happen in time"
+        time.sleep(0.05)
+    return result
+
+
+class Library:
+    def __init__(self, root, graphs):
+        self.root, self.photos, self.people, self.state = root, root / "photos", root / "people", root / "state"
+        self.file, self.log = root / "config.yaml", root / "daemon.log"
+        self._graphs, self._seeds, self._daemons = graphs, itertools.count(), []
+        self.photos.mkdir()
+        self.people.mkdir()
+        self.reset_state()
+        self.configure()
+
+    def reset_state(self):
+        shutil.rmtree(self.state, ignore_errors=True)
+        self.state.mkdir(mode=0o700)
+        (self.state / "graphs").symlink_to(self._graphs)  # prepared once for all tests
+
+    def configure(self, **keys):
+        settings = {"folders": ["photos"], "people_dir": "people", "state_dir": "state"} | keys
+        self.file.write_text(yaml.safe_dump(settings, allow_unicode=True), "utf-8")
+
+    def add(self, path, *people, **options):
+        return save(scene(*people, seed=next(self._seeds)), self.photos / path, **options)
+
+    def reference(self, name, *people):
+        return self.add(self.people / name / f"{next(self._seeds)}.jpg", *people)
+
+    @contextmanager
+    def database(self):
+        with closing(database.connect(self.state)) as db:
+            yield db
+
+    def scan(self, tick=lambda: None):
+        """In this process, which is quicker than the command."""
+        with self.database() as db:
+            scan(db, load(self.file), tick)
+        return self.status()
+
+    def status(self):
+        with self.database() as db:
+            return status.read(db, load(self.file))
+
+    def faces(self, name=None):
+        with self.database() as db:
+            return [face for face in lists.faces(db) if name is None or face["path"] == str(self.photos / name)]
+
+    def face(self, name):
+        (face,) = self.faces(name)
+        return face
+
+    def tags(self):
+        """The names in every sidecar that has any."""
+        found = {str(p.relative_to(self.photos)): names_in(p) for p in self.photos.rglob("*.[xX][mM][pP]")}
+        return {path: names for path, names in found.items() if names}
+
+    def command(self, *arguments, **options):
+        return facetagd(*arguments, "--config", self.file, **options)
+
+    def start(self, **options):
+        with self.log.open("a") as log:
+            daemon = subprocess.Popen([*FACETAGD, "run", "--config", self.file], stdout=log, stderr=log, **options)
+        starts = self.log.read_text().count("Watching")
+        self._daemons.append(daemon)
+        eventually(lambda: self.log.read_text().count("Watching") > starts)
+        return daemon
+
+    def close(self):
+        for daemon in self._daemons:
+            daemon.terminate()
+            daemon.wait(10)
+        assert not self.log.exists() or "Traceback" not in self.log.read_text(), self.log.read_text()

@@ -1,0 +1,153 @@
+"""Decoding, fingerprints and finding faces, with the real models."""
+
+import io
+import itertools
+import shutil
+import subprocess
+from contextlib import suppress
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from facetagd import jpeg
+from facetagd.errors import BadPhotoError
+from facetagd.geometry import Box
+from facetagd.photos import chunks
+from facetagd.photos.picture import Picture
+from support import head, need_program, save, scene
+
+SUFFIXES = ["jpg", "heic", "png", "webp", "tif", "avif"]
+
+
+def faces_in(analyser, picture):
+    output = io.BytesIO()
+    picture.save(output, "JPEG", quality=90)
+    return analyser.faces(Picture(output.getvalue()).pixels())
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_every_format_comes_out_upright_in_every_orientation(tmp_path, suffix, orientation):
+    original = scene("grace")
+    picture = Picture(save(original, tmp_path / f"a.{suffix}", orientation).read_bytes())
+    assert picture.frame == (*(original.size[::-1] if orientation > 4 else original.size), orientation)
+    assert np.abs(picture.pixels()[..., ::-1].astype(int) - np.asarray(original)).mean() < 4
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_the_date_of_capture_is_read(tmp_path, suffix):
+    path = save(scene(), tmp_path / f"a.{suffix}", taken="2001:09:09 01:46:40")
+    assert Picture(path.read_bytes()).taken == 1_000_000_000
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_the_fingerprint_follows_the_picture_and_not_its_metadata(tmp_path, suffix):
+    need_program("exiftool")
+    path = save(scene("grace"), tmp_path / f"a.{suffix}")
+    data = path.read_bytes()
+    subprocess.run(["exiftool", "-q", "-overwrite_original", "-XMP:Rating=4", "-EXIF:Artist=Me", path], check=True)
+    assert path.read_bytes() != data
+    assert Picture(path.read_bytes()).fingerprint == Picture(data).fingerprint
+    assert Picture(save(scene("eileen"), path).read_bytes()).fingerprint != Picture(data).fingerprint
+    assert Picture(data, orientation=6).fingerprint != Picture(data).fingerprint
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize("share", [0, 0.01, 0.5, 0.95])
+def test_part_of_a_file_is_refused(tmp_path, suffix, share):
+    data = save(scene("grace", "eileen"), tmp_path / f"a.{suffix}").read_bytes()
+    with pytest.raises(BadPhotoError, match="Copy it again"):
+        Picture(data[: int(len(data) * share)]).pixels()
+
+
+def test_a_jpeg_with_stray_bytes_between_segments_is_read(tmp_path):
+    data = save(scene("grace"), tmp_path / "a.jpg").read_bytes()
+    scan = jpeg.segments(data)[-1].start
+    assert Picture(data[:scan] + b"\0\0\0" + data[scan:]).pixels().shape == (320, 400, 3)
+
+
+@pytest.mark.parametrize("mode", ["L", "LA", "P", "RGBA", "I;16", "CMYK"])
+def test_every_kind_of_pixel_keeps_its_brightness(mode):
+    grey, output = scene("grace").convert("L"), io.BytesIO()
+    picture = Image.fromarray(np.asarray(grey).astype(np.uint16) * 257) if mode == "I;16" else grey.convert(mode)
+    picture.save(output, "JPEG" if mode == "CMYK" else "PNG")
+    assert np.abs(Picture(output.getvalue()).pixels()[..., 1].astype(int) - np.asarray(grey)).mean() < 4
+
+
+def test_a_picture_past_the_limit_is_refused_before_it_is_decoded(tmp_path):
+    data = bytearray(save(scene(), tmp_path / "a.jpg").read_bytes())
+    frame = next(segment for segment in jpeg.segments(bytes(data)) if segment.marker == 0xC0)
+    data[frame.body + 1 : frame.body + 5] = (60_000).to_bytes(2) * 2
+    with pytest.raises(BadPhotoError, match="limit is 260 megapixels"):
+        Picture(bytes(data))
+
+
+@pytest.mark.parametrize(
+    ("name", "frame"),
+    [
+        ("iphone7_tiled.heic", (4032, 3024, 1)),
+        ("iphone8plus_tiled_rotated.heic", (4032, 3024, 6)),
+        ("samsung_s24_exif6_no_irot.heic", (4000, 1848, 6)),
+        ("digikam_empty_region_lists_o8.jpg", (1600, 1200, 8)),
+        ("ultrahdr_pixel.jpg", (4080, 3072, 1)),
+        ("cmyk_multi_icc.jpg", (140, 140, 1)),
+        ("exif_xmp.avif", (403, 302, 1)),
+        ("rgb_16bit.png", (29, 100, 1)),
+    ],
+)
+def test_camera_files_are_turned_once(samples, name, frame):
+    picture = Picture((samples / name).read_bytes())
+    height, width = picture.pixels().shape[:2]
+    assert picture.frame == frame
+    assert width / height == pytest.approx(frame[1] / frame[0] if frame[2] > 4 else frame[0] / frame[1], 0.01)
+
+
+@pytest.mark.parametrize("side", [90, 400, 1000, 3000])
+def test_a_face_that_fills_the_picture_is_found_once(analyser, side):
+    (face,) = faces_in(analyser, head("grace").crop((45, 35, 155, 165)).resize((side, side * 13 // 11)))
+    assert face.box.w > 0.6
+
+
+def test_every_face_of_a_large_group_photo_is_found(analyser):
+    picture = Image.new("RGB", (4032, 3024), "grey")
+    for number in range(40):
+        picture.paste(head(("grace", "eileen")[number % 2]), (100 + number % 10 * 380, 400 + number // 10 * 500))
+    assert len(faces_in(analyser, picture)) == 40
+
+
+def test_vectors_tell_people_apart(analyser):
+    grace, again, eileen = (
+        np.frombuffer(faces_in(analyser, scene(who, seed=seed))[0].vector, "<f4")
+        for seed, who in enumerate(("grace", "grace", "eileen"))
+    )
+    assert grace @ again > 0.8 > 0.3 > grace @ eileen
+
+
+def test_a_photo_with_a_sidecars_orientation_is_analysed_upright(library, samples):
+    for name in ("curie_o8_sidecar_only.jpg", "curie_o8_sidecar_only.jpg.xmp"):
+        shutil.copyfile(samples / name, library.photos / name)
+    library.scan()
+    assert Box(*library.faces()[0]["box"]).centre == pytest.approx((0.37, 0.31), abs=0.03)
+
+
+@given(st.binary(max_size=200))
+def test_the_container_parsers_end_and_stay_inside_any_input(noise):
+    with suppress(ValueError):
+        found = jpeg.segments(jpeg.START + noise)
+        assert all(a.start < a.end <= b.start for a, b in itertools.pairwise(found))
+        assert found[-1].end == len(noise) + 2
+    for parser in (chunks.png, chunks.riff, chunks.bmff):
+        with suppress(ValueError):
+            assert sum(len(body) + 8 for _, body in parser(noise)) <= len(noise)
+
+
+@given(st.lists(st.tuples(st.sampled_from([b"mdat", b"meta", b"free"]), st.binary(max_size=20)), max_size=5))
+def test_the_container_parsers_return_what_was_packed(parts):
+    boxes = b"".join((len(body) + 8).to_bytes(4) + kind + body for kind, body in parts)
+    png = bytes(8) + b"".join(len(body).to_bytes(4) + kind + body + bytes(4) for kind, body in [*parts, (b"IEND", b"")])
+    riff = b"".join(kind + len(body).to_bytes(4, "little") + body + bytes(len(body) % 2) for kind, body in parts)
+    assert list(chunks.bmff(boxes)) == list(chunks.png(png))[:-1] == parts
+    assert list(chunks.riff(b"RIFF" + (len(riff) + 4).to_bytes(4, "little") + b"WEBP" + riff)) == parts
