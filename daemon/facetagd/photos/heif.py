@@ -34,7 +34,9 @@ class Heif:
         """HEIF keeps its metadata among the picture data, so that is cut out."""
         bodies = [bytes(body) for kind, body in chunks.bmff(self._data) if kind == b"mdat"]
         for body in bodies or [self._data]:
-            yield body.replace(self.exif, b"").replace(self._xmp, b"")
+            start = body.find(self.exif) if self.exif else -1  # four bytes of offset come before it
+            rest = body[: start - 4] + body[start + len(self.exif) :] if start >= 4 else body
+            yield rest.replace(self._xmp, b"")
 
     def decode(self, shrink: int) -> Pixels:
         pixels = np.asarray(self._image)
