@@ -8,4 +8,7 @@ os.environ.update(
     HF_HUB_DISABLE_TELEMETRY="1",
     OMP_NUM_THREADS="1",
     OPENBLAS_NUM_THREADS="1",
+    # For child processes: glibc then reuses a photo's buffers, instead of having them zeroed anew each time.
+    MALLOC_MMAP_THRESHOLD_=str(16 * 2**20),
+    MALLOC_TRIM_THRESHOLD_=str(48 * 2**20),
 )

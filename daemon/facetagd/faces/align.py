@@ -1,10 +1,9 @@
 """Five-point alignment: cutting a face out in the pose that embedders were trained on."""
 
-import cv2
 import numpy as np
 
-from facetagd.faces.detect import Floats
-from facetagd.photos.pixels import Pixels, shrunk
+from facetagd.faces.yunet import Floats
+from facetagd.photos.pixels import Pixels, warped
 
 SIDE = 112
 # Where ArcFace and its descendants expect the eyes, the nose and the corners of the mouth.
@@ -22,7 +21,4 @@ def aligned(pixels: Pixels, landmarks: Floats, zoom: float = 1.0) -> Pixels:
     factor = np.vdot(spread, targets - targets.mean()) / max(np.vdot(spread, spread).real, 1e-6)
     shift = targets.mean() - factor * points.mean()
     matrix = np.array([[factor.real, -factor.imag, shift.real], [factor.imag, factor.real, shift.imag]])
-    # Warping skips pixels where it shrinks, so a large face is cut out larger and then averaged down.
-    oversize = 2 ** int(np.clip(-np.log2(max(abs(factor), 1e-6)), 0, 3))
-    crop = cv2.warpAffine(pixels, matrix * oversize, (SIDE * oversize, SIDE * oversize))
-    return shrunk(np.asarray(crop, np.uint8), 1 / oversize)
+    return warped(pixels, matrix, SIDE)

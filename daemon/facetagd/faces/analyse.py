@@ -6,12 +6,13 @@ import cv2
 import numpy as np
 
 from facetagd.faces.align import aligned
-from facetagd.faces.detect import Detection, Detector
+from facetagd.faces.detect import Detector
 from facetagd.faces.embed import Embedder
 from facetagd.faces.face import Face
 from facetagd.faces.pack import Pack
 from facetagd.faces.quality import quality
 from facetagd.faces.session import open_session
+from facetagd.faces.yunet import Detection
 from facetagd.geometry import Box
 from facetagd.photos.pixels import Pixels
 

@@ -1,32 +1,24 @@
-"""Finding faces with YuNet."""
+"""Finding faces of every size at little cost: a quick look at the whole picture, then closer ones where it hints."""
 
-from typing import NamedTuple
-
-import cv2
 import numpy as np
 import onnxruntime
-from numpy.typing import NDArray
 
-from facetagd.photos.pixels import Pixels, shrunk
+from facetagd.faces import yunet
+from facetagd.faces.yunet import Detection
+from facetagd.photos.pixels import Pixels, shrunk, warped
 
-Floats = NDArray[np.float32]
-
-STRIDES = (8, 16, 32)
-OUTPUTS = [f"{kind}_{stride}" for stride in STRIDES for kind in ("cls", "obj", "bbox", "kps")]
-# YuNet sees faces of about 10 to 300 pixels. So one look is for groups, and a much smaller one for close-ups.
-GROUP_PIXELS = 1024 * 768
-CLOSE_UP_SIDE = 192
-CLOSE_UP_BORDER = 16  # a face that fills the picture needs room around it
-CLOSE_UP_FACE = 32  # smaller faces are left to the first look
 MAX_FACES = 500
-
-
-class Detection(NamedTuple):
-    """In pixels of the picture that was given."""
-
-    box: Floats  # x, y, w, h
-    landmarks: Floats  # 5 x 2: the eyes, the nose and the corners of the mouth
-    score: float
+# Pixels in a view of the whole picture
+QUICK, CROWD = 640 * 480, 1024 * 768
+# Scores in the quick look
+HINT, LIKELY, PLAIN = 0.15, 0.5, 0.88
+# Sizes of faces in a view, in pixels
+TINY, FAIR, IDEAL = 20, 36, 56
+CLOSER_VIEW = 128
+# Past so many hints, or tiny likely faces, one finer look at everything is cheaper and finds more.
+MANY_HINTS, MANY_TINY = 24, 3
+# A face that fills the picture is seen only in a small view, with room around it.
+CLOSE_UP_VIEW, CLOSE_UP_BORDER = 160, 16
 
 
 class Detector:
@@ -35,34 +27,45 @@ class Detector:
         self._min_score = min_score
 
     def detect(self, pixels: Pixels) -> list[Detection]:
-        """The surest first."""
-        height, width = pixels.shape[:2]
-        scale = min(1.0, (GROUP_PIXELS / (width * height)) ** 0.5)
-        view = shrunk(pixels, next((quick for quick in (1, 0.5) if abs(quick / scale - 1) < 0.1), scale))
-        found = self._look(view, width / view.shape[1], border=0)
-        view = shrunk(view, min(1.0, CLOSE_UP_SIDE / max(view.shape)))
-        scale = width / view.shape[1]
-        found += [face for face in self._look(view, scale, CLOSE_UP_BORDER) if face.box[3] >= CLOSE_UP_FACE * scale]
-        return _distinct(found)[:MAX_FACES]
+        """In pixels of the picture, the surest first."""
+        view, scale = _view(pixels, QUICK)
+        found = self._look(view, 1, self._min_score) if scale == 1 else self._search(pixels, view, scale)
+        return _distinct(found + self._close_ups(view, scale))[:MAX_FACES]
 
-    def _look(self, view: Pixels, scale: float, border: int) -> list[Detection]:
-        height, width = view.shape[:2]
-        padded = [-(-(side + 2 * border) // STRIDES[-1]) * STRIDES[-1] for side in (height, width)]
-        blob = np.zeros((1, 3, *padded), np.float32)
-        for channel, plane in enumerate(cv2.split(view)):
-            blob[0, channel, border : border + height, border : border + width] = plane
-        outputs = iter(self._session.run(OUTPUTS, {"input": blob}))
-        found: list[Detection] = []
-        for stride in STRIDES:
-            is_face, is_object, boxes, points = (next(outputs)[0] for _ in range(4))
-            scores = np.sqrt(is_face[:, 0] * is_object[:, 0])
-            hits = np.flatnonzero(scores >= self._min_score)
-            cells = np.stack(np.divmod(hits, padded[1] // stride)[::-1], axis=1).astype(np.float32)
-            sizes = np.exp(boxes[hits, 2:]) * stride
-            corners = (cells + boxes[hits, :2]) * stride - sizes / 2 - border
-            landmarks = (cells[:, None] + points[hits].reshape(-1, 5, 2)) * stride - border
-            found += map(Detection, np.hstack([corners, sizes]) * scale, landmarks * scale, scores[hits].tolist())
-        return found
+    def _search(self, pixels: Pixels, view: Pixels, scale: float) -> list[Detection]:
+        hints = _distinct(self._look(view, scale, HINT))
+        tiny = sum(hint.score >= LIKELY and hint.size < TINY * scale for hint in hints)
+        found = [hint for hint in hints if hint.score >= self._min_score and hint.size >= TINY * scale]
+        if len(hints) > MANY_HINTS or tiny > MANY_TINY:
+            return found + self._look(*_view(pixels, CROWD), self._min_score)
+        doubtful = [hint for hint in hints if hint.score < PLAIN or hint.size < FAIR * scale]
+        return found + [face for hint in doubtful for face in self._closer(pixels, hint)]
+
+    def _closer(self, pixels: Pixels, hint: Detection) -> list[Detection]:
+        zoom = min(IDEAL / hint.size, 1)
+        x, y = origin = CLOSER_VIEW / 2 - zoom * hint.centre
+        view = warped(pixels, np.array([[zoom, 0, x], [0, zoom, y]]), CLOSER_VIEW)
+        found = yunet.look(self._session, view, self._min_score)
+        central = [face for face in found if np.abs(face.centre / CLOSER_VIEW - 0.5).max() < 0.25]
+        return [face.mapped(origin, 1 / zoom) for face in central]
+
+    def _close_ups(self, view: Pixels, scale: float) -> list[Detection]:
+        small = shrunk(view, min(1, CLOSE_UP_VIEW / max(view.shape)))
+        scale *= max(view.shape[:2]) / max(small.shape[:2])
+        framed = np.pad(small, [(CLOSE_UP_BORDER,) * 2] * 2 + [(0, 0)])
+        found = yunet.look(self._session, framed, self._min_score)
+        return [face.mapped(CLOSE_UP_BORDER, scale) for face in found if face.size >= FAIR]
+
+    def _look(self, view: Pixels, scale: float, least: float) -> list[Detection]:
+        return [face.mapped(0, scale) for face in yunet.look(self._session, view, least)]
+
+
+def _view(pixels: Pixels, most: int) -> tuple[Pixels, float]:
+    """With about so many pixels at most, and how much smaller than the picture it is."""
+    height, width = pixels.shape[:2]
+    scale = min(1, (most / (width * height)) ** 0.5)
+    view = shrunk(pixels, next((exact for exact in (1, 0.5) if abs(exact / scale - 1) < 0.1), scale))
+    return view, max(height, width) / max(view.shape[:2])
 
 
 def _distinct(found: list[Detection]) -> list[Detection]:

@@ -3,8 +3,8 @@
 import numpy as np
 import onnxruntime
 
-from facetagd.faces.detect import Floats
 from facetagd.faces.pack import EmbedderModel
+from facetagd.faces.yunet import Floats
 from facetagd.photos.pixels import Pixels
 
 

@@ -27,3 +27,11 @@ def shrunk(pixels: Pixels, scale: float) -> Pixels:
     if small.shape[1::-1] != size:
         small = cv2.resize(small, size, interpolation=cv2.INTER_LINEAR)
     return np.asarray(small, np.uint8)
+
+
+def warped(pixels: Pixels, matrix: NDArray[np.float64], side: int) -> Pixels:
+    """A square cut by a 2 x 3 matrix that turns and scales evenly. Beyond the picture it is black."""
+    # Warping skips pixels where it shrinks, so the square is cut larger and then averaged down.
+    oversize = 2 ** int(np.clip(-np.log2(max(np.hypot(*matrix[0, :2]), 1e-6)), 0, 3))
+    square = cv2.warpAffine(pixels, matrix * oversize, (side * oversize, side * oversize))
+    return shrunk(np.asarray(square, np.uint8), 1 / oversize)
