@@ -63,6 +63,12 @@ def test_a_name_stays_text(named):
     assert name in named.command("people").stdout
 
 
+def test_accents_survive_a_locale_that_is_not_utf8(library):
+    library.reference("Zoë", "grace"), library.add("für.jpg", "grace")
+    library.command("scan", env=os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"})
+    assert library.tags() == {"für.jpg.xmp": ["Zoë"]}
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -98,6 +98,7 @@ def test_work_hours_may_span_midnight(read, now, working):
         ("folders: p\npeople:\n  A: {born: 2014}", "could be several dates"),
         ("folders: p\nschedule: {rescan: 25:00}", "line 2: schedule.rescan: '25:00' is not a time of day"),
         ("folders: p\npeople:\n\tA: {}", "line 3: there is a tab"),
+        ("folders: p\nworkers:\u00a02\nviewers: []", "line 2: there is a no-break space"),
         ("folders: p\nexclude: [*.png]", "line 2: a value starts with *"),
         ("folders: [p\nworkers: 1", "in what starts on line 1"),
         ("folders: p/q\npeople_dir: p", "line 2: people_dir: "),

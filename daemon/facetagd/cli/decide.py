@@ -44,7 +44,7 @@ def name(
 def reject(
     words: Annotated[list[str], typer.Argument(metavar="ID...", help="Ids of faces.")], config_file: ConfigFile = None
 ) -> None:
-    """Say that some faces are not the person they are named or suggested as."""
+    """Say that some faces have the wrong name."""
     from facetagd.service import deciding
 
     labels = _labels(words, (ids.FACE,))

@@ -21,7 +21,7 @@ CONFIG = "folders: [photos]\nstate_dir: state\n"
 def demo(
     folder: Annotated[Path | None, typer.Argument(help="A new or empty folder to work in and keep.")] = None,
 ) -> None:
-    """Show the whole story on a public-domain portrait, in a scratch folder."""
+    """Show the whole story in a scratch folder."""
     if folder is None:
         with tempfile.TemporaryDirectory(prefix="facetagd-demo-") as scratch:
             _story(Path(scratch))

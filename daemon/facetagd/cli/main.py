@@ -2,6 +2,7 @@
 
 import io
 import logging
+import os
 import sqlite3
 import sys
 from typing import Annotated
@@ -44,6 +45,8 @@ def _options(
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() != "utf-8":  # in another locale, the folder "Zoë" would give a garbled name
+        os.execve(sys.executable, sys.orig_argv, os.environ | {"PYTHONUTF8": "1"})
     logs.to_stderr(logging.INFO)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a file's name need not be UTF-8

@@ -41,14 +41,19 @@ def read(data: bytes) -> Document:
         node = yaml.compose(data, yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
+        if (space := data.find("\u00a0".encode())) >= 0:
+            raise DocumentError(_line_at(data, space), "there is a no-break space. Type a plain one") from None
         raise DocumentError(mark.line + 1 if mark else 1, _explained(error)) from None
     except yaml.reader.ReaderError as error:
-        line = data.count(b"\n", 0, error.position) + 1
-        raise DocumentError(line, "this is not UTF-8 text. Save the file as UTF-8") from None
+        raise DocumentError(_line_at(data, error.position), "this is not UTF-8 text. Save the file as UTF-8") from None
     except RecursionError:
         raise DocumentError(1, f"values are nested more than {MAX_DEPTH} deep. Check the brackets") from None
     document.content = node and _plain(node, (), document.lines)
     return document
+
+
+def _line_at(data: bytes, position: int) -> int:
+    return data.count(b"\n", 0, position) + 1
 
 
 def _plain(node: yaml.Node, where: Where, lines: dict[Where, int]) -> object:
