@@ -1,6 +1,7 @@
 """Libraries of real faces, and ways to drive facetagd on them."""
 
 import hashlib
+import io
 import itertools
 import json
 import os
@@ -14,8 +15,10 @@ from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
 
+import numpy as np
 import pillow_heif
 import pytest
+import tifffile
 import yaml
 from PIL import Image, ImageEnhance
 
@@ -93,6 +96,31 @@ def save(picture, path, orientation=1, taken=None, **options):
         pillow_heif.encode("RGB", stored.size, stored.tobytes(), path, exif=exif.tobytes(), quality=80)
     else:
         stored.save(path, FORMATS.get(suffix, suffix), exif=exif.tobytes(), **options)
+    return path
+
+
+def save_dng(picture, path, orientation=1, taken="2020:01:01 12:00:00"):
+    """A RAW file of flat sensor data, with this picture as its preview."""
+    stored, preview = picture.transpose(STORING[orientation]) if orientation in STORING else picture, io.BytesIO()
+    stored = stored.resize((stored.width * 2, stored.height * 2))
+    stored.save(preview, "JPEG")
+    identity = [
+        (50706, "B", 4, (1, 4, 0, 0)),
+        (271, "s", 0, "Test"),
+        (272, "s", 0, "Camera"),
+        (274, "H", 1, orientation),
+    ]
+    mosaic = [(33421, "H", 2, (2, 2)), (33422, "B", 4, (0, 1, 1, 2))]
+    with tifffile.TiffWriter(path) as file:
+        options = {"subfiletype": 1, "subifds": 1, "rowsperstrip": stored.height, "datetime": taken}
+        file.write(np.asarray(stored), extratags=identity, **options)
+        file.write(np.full((stored.height, stored.width), 2000, "u2"), photometric="cfa", extratags=mosaic)
+    with tifffile.TiffFile(path, mode="r+b") as file:  # tifffile cannot write JPEG by itself
+        page = file.pages[0]
+        for tag, value in (("Compression", 7), ("PhotometricInterpretation", 6), ("StripByteCounts", preview.tell())):
+            page.tags[tag].overwrite(value)
+        file.filehandle.seek(page.dataoffsets[0])
+        file.filehandle.write(preview.getvalue())
     return path
 
 

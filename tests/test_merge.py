@@ -1,46 +1,28 @@
 """Merging names into XMP packets."""
 
 import xml.etree.ElementTree as Tree
-from collections import Counter
 from contextlib import suppress
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from facetagd import names
 from facetagd.errors import TagError
 from facetagd.geometry import Box, Frame
 from facetagd.tags import exiv, seed
-from facetagd.tags.merge import Tag, Wanted, merge, strip
-from facetagd.tags.rdf import NAMESPACES, Packet
+from facetagd.tags.hear import hear
+from facetagd.tags.merge import Tag, Wanted, merge
+from facetagd.tags.rdf import Packet
 from facetagd.tags.record import Record
 from facetagd.tags.regions import MICROSOFT, MWG
+from facetagd.tags.strip import strip
+from packets import bag, regions, values, xmp
 from support import SHARED
 
 LEFT, RIGHT = Box(0.1, 0.2, 0.2, 0.3), Box(0.6, 0.2, 0.2, 0.3)
 ANN, BEA = Tag("Ann", LEFT, "matched"), Tag("Bea", RIGHT, "confirmed")
 EVERYTHING = frozenset({"digiKam:TagsList", "lr:hierarchicalSubject", "MP:RegionInfo"})
-
-
-def xmp(body="", attributes=""):
-    declared = " ".join(f'xmlns:{prefix}="{uri}"' for prefix, uri in NAMESPACES.items() if prefix != "facetagd")
-    description = f'<rdf:Description rdf:about="" {attributes}>{body}</rdf:Description>'
-    return f"<x:xmpmeta {declared}><rdf:RDF>{description}</rdf:RDF></x:xmpmeta>".encode()
-
-
-def bag(name, *items):
-    return f"<{name}><rdf:Bag>{''.join(f'<rdf:li>{item}</rdf:li>' for item in items)}</rdf:Bag></{name}>"
-
-
-def regions(*found):
-    items = [
-        f'<rdf:Description mwg-rs:Type="Face" {f"mwg-rs:Name={name!r}" if name else ""}><mwg-rs:Area '
-        f'stArea:x="{box.centre[0]}" stArea:y="{box.centre[1]}" stArea:w="{box.w}" stArea:h="{box.h}"/>'
-        "</rdf:Description>"
-        for name, box in found
-    ]
-    return f'<mwg-rs:Regions rdf:parseType="Resource">{bag("mwg-rs:RegionList", *items)}</mwg-rs:Regions>'
 
 
 def tagged(existing, *tags, sidecar=False, orientation=1, picture="p", **more):
@@ -50,15 +32,6 @@ def tagged(existing, *tags, sidecar=False, orientation=1, picture="p", **more):
 
 def shown(data, schema=MWG):
     return [(region.name, pytest.approx(region.box, abs=1e-3)) for region in schema.regions(Packet(data))]
-
-
-def values(data):
-    """Every value and the name of its field, read without our own code."""
-    root = Tree.fromstring(data)
-    found = [
-        (name, text) for element in root.iter() for name, text in element.attrib.items() if "rdf-syntax" not in name
-    ]
-    return Counter(found + [(e.tag, e.text) for e in root.iter() if e.text and e.text.strip()])
 
 
 def test_a_name_becomes_a_region_and_keywords():
@@ -155,7 +128,7 @@ def test_every_value_in_a_real_packet_survives_tagging_and_taking_back(samples, 
     assert "Bea" in exiv.region_names(data)
     assert not values(original) - values(data)
     packet = Packet(data)
-    strip(packet)
+    strip(packet, "p")
     assert values(packet.serialise()) == values(original)
 
 
@@ -192,7 +165,7 @@ def test_any_series_of_merges_is_stable_and_reversible(original, series, needed)
         assert tagged(data, *tags, needed=frozenset(needed)) == data
         assert not values(original) - values(data)
     packet = Packet(data)
-    strip(packet)
+    strip(packet, "p")
     assert values(packet.serialise()) == values(original)
 
 
@@ -203,3 +176,31 @@ def test_a_sidecar_shows_exactly_the_wanted_names_as_text(first, second, orienta
     expected = [(tag.name, Frame(1000, 800, orientation).to_stored(tag.box)) for tag in second]
     assert [region for region in shown(data) if region[0]] == expected == shown(data, MICROSOFT)
     assert not second or exiv.region_names(data) == {tag.name for tag in second}
+
+
+OURS = tagged(
+    xmp(bag("dc:subject", "Rome") + regions((None, LEFT), ("Carl", RIGHT))), ANN, sidecar=True, needed=EVERYTHING
+)
+
+
+@settings(max_examples=500)
+@given(
+    st.lists(st.tuples(st.integers(0, 200), st.sampled_from(["drop", "twice", "empty", "text", "lift"])), max_size=3)
+)
+def test_a_mangled_packet_is_refused_or_merged_and_heard(edits):
+    root = Tree.fromstring(OURS)
+    for number, edit in edits:
+        pairs = [(parent, child) for parent in root.iter() for child in parent]
+        parent, child = pairs[number % len(pairs)] if pairs else (root, Tree.SubElement(root, "a"))
+        if edit in ("drop", "lift"):
+            parent.remove(child)
+        parent.extend({"twice": [child], "lift": list(child)}.get(edit, []))
+        if edit in ("empty", "text"):
+            child.clear()
+            child.text = "nan" if edit == "text" else None
+    data = Tree.tostring(root)
+    assert all(label.box.w > 0 for labels in hear(Packet(data), "p", Frame(1000, 800, 1)).lists for label in labels)
+    with suppress(TagError):
+        merged = tagged(data, ANN, sidecar=True, needed=EVERYTHING)
+        assert ("Rome" in Packet(merged).texts("dc:subject")) == ("Rome" in Packet(data).texts("dc:subject"))
+        assert merged.count(b"Carl") == data.count(b"Carl")

@@ -76,6 +76,12 @@ def test_decisions_keep_faces_apart(pack):
     assert found[0] != found[3]
 
 
+def test_a_rejection_takes_no_other_face_away_from_its_person(pack):
+    faces = population([towards(0.8), *faces_like(AXES[0], 20, 0.9)])
+    found = recluster(pack, faces, verdicts=Verdicts({0: "Ann"}, {1: {"Ann"}}))
+    assert found[1] is None and set(found[2:]) == {found[0]}
+
+
 def test_ids_last_through_growth_and_reclustering(pack):
     vectors = np.concatenate([faces_like(AXES[n], 20, seed=n) for n in range(3)]).reshape(3, 20, 128).swapaxes(0, 1)
     vectors = vectors.reshape(60, 128)
@@ -139,7 +145,9 @@ def test_the_latest_decision_wins_and_spellings_are_one_person():
         ("ignore", None, 4),
     ]
     said += [("reject", "Al", 5), ("confirm", "Alan", 5)]
-    verdicts = fold([(n, kind, "command", name, face) for n, (kind, name, face) in enumerate(said)], {"al": "Alan"})
+    verdicts = fold(
+        [(n, kind, "command", name, None, face) for n, (kind, name, face) in enumerate(said)], {"al": "Alan"}
+    )
     assert verdicts.confirmed == {2: "Zoë", 3: "Alan", 5: "Alan"}
     assert (verdicts.rejected[1], verdicts.rejected[5], verdicts.ignored) == ({"Zoë"}, set(), {4})
 

@@ -116,7 +116,7 @@ def test_what_cannot_be_embedded_gets_a_sidecar_and_a_reason(known):
     os.link(known.add("b.jpg", "grace"), known.root / "backup.jpg")
     before = snapshot(known.photos)
     reasons = [photo["reason"] for photo in known.scan()["sidecar_instead"]]
-    assert "not a JPEG" in reasons[0] and "hard links" in reasons[1]
+    assert "only JPEG, PNG and WebP" in reasons[0] and "hard links" in reasons[1]
     assert known.tags() == {"a.heic.xmp": ["Grace"], "b.jpg.xmp": ["Grace"]}
     assert before.items() <= snapshot(known.photos).items()
 

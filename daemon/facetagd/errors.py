@@ -23,5 +23,21 @@ class TagError(FacetagdError):
     """A file whose names cannot be written safely."""
 
 
+class CannotEmbedError(TagError):
+    """The names go into a sidecar instead."""
+
+    @classmethod
+    def signed(cls) -> "CannotEmbedError":
+        return cls("it is signed with C2PA, which any change would break")
+
+    @classmethod
+    def two_packets(cls) -> "CannotEmbedError":
+        return cls("it has two XMP packets, and viewers differ in which they read")
+
+
+class DamagedStateError(FacetagdError):
+    """The database must be rebuilt from the journal, which `scan` and `run` do when they start."""
+
+
 class ChangedError(FacetagdError):
     """Another program changed a file, or is still writing it. The work is done again later."""

@@ -97,6 +97,21 @@ def replace(path: Path, data: bytes, expected: Stamp | None, like: Path | None, 
     return written
 
 
+def clear_temporaries(*folders: Path) -> None:
+    """What a crash left in folders where only we write, and nobody is writing now."""
+    for folder in folders:
+        with suppress(OSError):
+            for path in folder.glob(f"{TEMPORARY}*.tmp"):
+                path.unlink()
+
+
+def remove(path: Path, expected: Stamp | None) -> None:
+    if stamp(path) != expected:
+        raise ChangedError(path)
+    path.unlink(missing_ok=True)
+    sync_folder(path.parent)
+
+
 def sync_folder(folder: Path) -> None:
     with suppress(OSError):  # network file systems may refuse
         descriptor = os.open(folder, os.O_RDONLY)

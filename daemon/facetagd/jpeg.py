@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-START = b"\xff\xd8"
-APP0, APP1, APP2, APP11, APP15, COMMENT, SCAN = 0xE0, 0xE1, 0xE2, 0xEB, 0xEF, 0xFE, 0xDA
+START, END = b"\xff\xd8", b"\xff\xd9"
+APP0, APP1, APP2, APP11, APP13, SCAN = 0xE0, 0xE1, 0xE2, 0xEB, 0xED, 0xDA
 MAX_SEGMENTS = 20_000  # more than a gigabyte of metadata
 
 
@@ -42,3 +42,9 @@ def segments(data: bytes) -> list[Segment]:
         found.append(Segment(marker, position, position + 2 + length))
         position += 2 + length
     raise ValueError(f"it has more than {MAX_SEGMENTS:,} segments")
+
+
+def end_of_picture(data: bytes, found: list[Segment]) -> int:
+    """Where trailers and further pictures begin."""
+    end = data.find(END, found[-1].start)
+    return len(data) if end < 0 else end + len(END)

@@ -1,5 +1,6 @@
 """What may be a person's name, and when two spellings are the same name."""
 
+import hashlib
 import unicodedata
 
 MAX_LENGTH = 200
@@ -34,3 +35,16 @@ def checked(text: str) -> str:
     if len(name) > MAX_LENGTH:
         raise ValueError(f"a name may have {MAX_LENGTH} characters, and this has {len(name)}. Shorten it")
     return name
+
+
+def veiled(name: str) -> str:
+    """Stands for a name that was taken back, so that the file no longer holds the name itself."""
+    return hashlib.sha256(key(name).encode()).hexdigest()[:16]
+
+
+def is_usable(text: str) -> bool:
+    try:
+        checked(text)
+    except ValueError:
+        return False
+    return True

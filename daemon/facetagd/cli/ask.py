@@ -10,31 +10,32 @@ from facetagd.cli.options import AsJson, ConfigFile, open_library
 def status(as_json: AsJson = False, config_file: ConfigFile = None) -> None:
     """Show progress, problems and the next step."""
     from facetagd.reports import status as report
+    from facetagd.reports.status_text import as_text
     from facetagd.service.control import is_daemon_running
 
-    db, config = open_library(config_file)
-    now = report.read(db, config) | {"running": is_daemon_running(config.state_dir)}
+    with open_library(config_file) as (db, config):
+        now = report.read(db, config) | {"running": is_daemon_running(config.state_dir)}
     if as_json:
         print(json.dumps(now))
     else:
-        print(f"Daemon  {'running' if now['running'] else 'not running'}\n{report.as_text(now)}", end="")
+        print(f"Daemon  {'running' if now['running'] else 'not running'}\n{as_text(now)}", end="")
 
 
 def faces(as_json: AsJson = False, config_file: ConfigFile = None) -> None:
     """List every face."""
     from facetagd.reports import lists
 
-    db, _ = open_library(config_file)
-    _print(lists.faces(db), as_json, ("id", "group", "state", "person", "score", "path"), "No faces yet.")
+    with open_library(config_file) as (db, _):
+        _print(lists.faces(db), as_json, ("id", "group", "state", "person", "score", "path"), "No faces yet.")
 
 
 def people(as_json: AsJson = False, config_file: ConfigFile = None) -> None:
     """List the people who have a name."""
     from facetagd.reports import lists
 
-    db, _ = open_library(config_file)
     columns = ("name", "photos", "confirmed", "matched", "suggested")
-    _print(lists.people(db), as_json, columns, "Nobody has a name yet. `facetagd status` shows how to give one.")
+    with open_library(config_file) as (db, _):
+        _print(lists.people(db), as_json, columns, "Nobody has a name yet. `facetagd status` shows how to give one.")
 
 
 def groups(as_json: AsJson = False, config_file: ConfigFile = None) -> None:
@@ -42,8 +43,8 @@ def groups(as_json: AsJson = False, config_file: ConfigFile = None) -> None:
     from facetagd.reports import lists
     from facetagd.review.folder import ReviewFolder
 
-    db, config = open_library(config_file)
-    lines = lists.groups(db, ReviewFolder(config.sheets_dir, config.file))
+    with open_library(config_file) as (db, config):
+        lines = lists.groups(db, ReviewFolder.of(config))
     _print(lines, as_json, ("id", "photos", "person", "sheet"), "No groups yet.")
 
 

@@ -3,15 +3,16 @@
 import io
 import logging
 import os
-import sqlite3
 import sys
 from typing import Annotated
 
 import typer
 
 from facetagd import logs
-from facetagd.cli import ask, decide, demo, work
-from facetagd.errors import FacetagdError
+from facetagd.cli import ask, decide, demo, take_back, work
+from facetagd.errors import DamagedStateError, FacetagdError
+
+REBUILDING = "FACETAGD_REBUILDING"  # a database that is damaged again at once needs the owner
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -23,7 +24,8 @@ app = typer.Typer(
 for command in (
     *(work.run, work.scan),
     *(ask.status, ask.faces, ask.people, ask.groups),
-    *(decide.name, decide.reject, decide.undo),
+    *(decide.name, decide.accept, decide.reject, decide.undo),
+    *(take_back.rename, take_back.merge, take_back.forget, take_back.untag, take_back.retag),
     demo.demo,
 ):
     app.command()(command)
@@ -44,16 +46,22 @@ def _options(
     """Find the faces in a photo library, and write the names that you confirm into XMP face regions."""
 
 
+def _start_again(**environment: str) -> None:
+    os.execve(sys.executable, sys.orig_argv, os.environ | environment)
+
+
 def main() -> None:
     if sys.getfilesystemencoding() != "utf-8":  # in another locale, the folder "Zoë" would give a garbled name
-        os.execve(sys.executable, sys.orig_argv, os.environ | {"PYTHONUTF8": "1"})
+        _start_again(PYTHONUTF8="1")
     logs.to_stderr(logging.INFO)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a file's name need not be UTF-8
     try:
         app(prog_name="facetagd")
     except FacetagdError as error:
+        if isinstance(error, DamagedStateError) and sys.argv[1] in ("run", "scan") and not os.environ.get(REBUILDING):
+            _start_again(**{REBUILDING: "1"})
         print(error, file=sys.stderr)
         sys.exit(error.exit_status)
-    except (sqlite3.OperationalError, OSError) as error:
-        sys.exit(f"facetagd had to stop: {error}. Check the free space and permissions there and in the state folder.")
+    except OSError as error:
+        sys.exit(f"facetagd had to stop: {error}. Check the free space and the permissions there.")

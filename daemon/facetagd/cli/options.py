@@ -1,12 +1,13 @@
 """The options that commands share, and finding the library that they mean."""
 
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from facetagd import names
 from facetagd.errors import UsageError
 
 if TYPE_CHECKING:
@@ -19,16 +20,18 @@ ConfigFile = Annotated[
 Folders = Annotated[
     list[Path] | None, typer.Argument(metavar="[FOLDER]...", help="Folders of photos. With these, no config is needed.")
 ]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
 
 
 def find_config(file: Path | None, folders: Sequence[Path] | None = None) -> "Config":
     """Without a file: the config last used with the default state folder, or else its last folders."""
+    from facetagd.config import last_used
     from facetagd.config.load import load
     from facetagd.config.schema import Config, default_state_dir
 
     given = [folder.expanduser().resolve() for folder in folders or ()]
-    last_file, last_folders = (None, []) if file else _last_used(default_state_dir())
+    last_file, last_folders = (None, []) if file else last_used.load(default_state_dir())
     if file := file or last_file:
         config = load(file)
         return config.model_copy(update={"folders": (*config.folders, *given)})
@@ -45,19 +48,18 @@ def check_folders(folders: Sequence[Path] | None) -> None:
             raise UsageError(f"{folder} is not a folder. Check the path.")
 
 
-def open_library(file: Path | None) -> "tuple[Database, Config]":
+@contextmanager
+def open_library(file: Path | None) -> "Iterator[tuple[Database, Config]]":
+    from facetagd.service.control import guarded
     from facetagd.store import database
 
     config = find_config(file)
-    return database.connect(config.state_dir), config
+    with guarded(config.state_dir):
+        yield database.connect(config.state_dir), config
 
 
-def _last_used(state_dir: Path) -> tuple[Path | None, list[Path]]:
-    from facetagd.store import database, photos
-
-    if not database.exists(state_dir):
-        return None, []
-    with closing(database.connect(state_dir)) as db:
-        file = db.note("config_file")
-        folders = [folder.path for folder in photos.folders(db) if folder.role == "library"]
-    return Path(file) if file and Path(file).exists() else None, folders
+def checked_name(text: str) -> str:
+    try:
+        return names.checked(text)
+    except ValueError as error:
+        raise UsageError(f"That name cannot be used: {error}.") from None

@@ -5,15 +5,21 @@ import signal
 import sys
 from contextlib import suppress
 from functools import partial
+from typing import TYPE_CHECKING
 
 from facetagd import logs
 from facetagd.cli.options import ConfigFile, Folders, check_folders, find_config
 from facetagd.errors import UsageError
 
+if TYPE_CHECKING:
+    from facetagd.config.schema import Config
+    from facetagd.store.database import Database
+
 
 def run(folders: Folders = None, config_file: ConfigFile = None) -> None:
     """Watch the folders, and keep the names in them up to date."""
     from facetagd.review.folder import ReviewFolder
+    from facetagd.service.control import guarded
     from facetagd.service.daemon import Daemon
 
     check_folders(folders)
@@ -24,21 +30,28 @@ def run(folders: Folders = None, config_file: ConfigFile = None) -> None:
             with suppress(OSError):
                 ReviewFolder(config_file.parent / "review", config_file).write_status(f"Not running.\n\n{error}\n")
         raise
-    Daemon(config, partial(find_config, config.file, folders) if config.file else lambda: config).run()
+    with guarded(config.state_dir):
+        Daemon(config, partial(find_config, config.file, folders) if config.file else lambda: config).run()
 
 
 def scan(folders: Folders = None, config_file: ConfigFile = None) -> None:
     """Do everything that is to be done, and exit."""
-    from facetagd.cli.bar import display
-    from facetagd.reports import status
     from facetagd.service import control
-    from facetagd.service.progress import Progress
-    from facetagd.service.scan import scan as scan_library
-    from facetagd.store import database, photos
 
     check_folders(folders)
     config = find_config(config_file, folders)
-    db = database.connect(config.state_dir)
+    with control.guarded(config.state_dir):
+        scan_and_report(control.open_for_work(config.state_dir), config)
+
+
+def scan_and_report(db: "Database", config: "Config", next_step: bool = True) -> None:
+    from facetagd.cli.bar import display
+    from facetagd.reports import status, status_text
+    from facetagd.service import control
+    from facetagd.service.progress import Progress
+    from facetagd.service.scan import scan as scan_library
+    from facetagd.store import photos
+
     control.yield_to_others()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
     logs.to_stderr(logging.INFO).addFilter(lambda record: not hasattr(record, "in_status"))
@@ -52,5 +65,5 @@ def scan(folders: Folders = None, config_file: ConfigFile = None) -> None:
     if not now["photos"] and all(folder.offline for folder in library):
         raise UsageError(f"Cannot scan {library[0].path}: {library[0].offline}. Mount it, or correct `folders`.")
     analysed, written = (now[key] - count for key, count in before.items())
-    print(f"Analysed {status.plural(analysed, 'picture')} and wrote {status.plural(written, 'file')}.\n")
-    print(status.as_text(now), end="")
+    print(f"Analysed {status_text.plural(analysed, 'picture')} and wrote {status_text.plural(written, 'file')}.\n")
+    print(status_text.as_text(now, next_step=next_step), end="")

@@ -1,5 +1,6 @@
 """From a picture's pixels to its faces."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import cv2
@@ -25,8 +26,8 @@ class Analyser:
         self._detector = Detector(open_session(pack.detector, folder, cache), pack.detector.min_score)
         self._embedder = Embedder(open_session(pack.embedder, folder, cache), pack.embedder)
 
-    def faces(self, pixels: Pixels) -> list[Face]:
-        return [face for found in self._detector.detect(pixels) if (face := self._describe(pixels, found))]
+    def faces(self, pixels: Pixels, named: Sequence[Box] = ()) -> list[Face]:
+        return [face for found in self._detector.detect(pixels, named) if (face := self._describe(pixels, found))]
 
     def _describe(self, pixels: Pixels, found: Detection) -> Face | None:
         height, width = pixels.shape[:2]

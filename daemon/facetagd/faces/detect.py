@@ -1,10 +1,13 @@
 """Finding faces of every size at little cost: a quick look at the whole picture, then closer ones where it hints."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import onnxruntime
 
 from facetagd.faces import yunet
 from facetagd.faces.yunet import Detection
+from facetagd.geometry import SAME_FACE, Box
 from facetagd.photos.pixels import Pixels, shrunk, warped
 
 MAX_FACES = 500
@@ -26,11 +29,16 @@ class Detector:
         self._session = session
         self._min_score = min_score
 
-    def detect(self, pixels: Pixels) -> list[Detection]:
-        """In pixels of the picture, the surest first."""
+    def detect(self, pixels: Pixels, named: Sequence[Box] = ()) -> list[Detection]:
+        """In pixels of the picture, the surest first. Where a person has `named` a box, less certainty will do."""
         view, scale = _view(pixels, QUICK)
         found = self._look(view, 1, self._min_score) if scale == 1 else self._search(pixels, view, scale)
-        return _distinct(found + self._close_ups(view, scale))[:MAX_FACES]
+        found += self._close_ups(view, scale)
+        for box in (np.array(box, np.float32) * np.tile(pixels.shape[1::-1], 2) for box in named[:MAX_FACES]):
+            if box[2:].min() > 1 and not any(Box(*face.box).overlap(Box(*box)) >= SAME_FACE for face in found):
+                faint = self._closer(pixels, Detection(box, box, 0), LIKELY)
+                found += [face for face in faint if Box(*face.box).overlap(Box(*box)) >= SAME_FACE]
+        return _distinct(found)[:MAX_FACES]
 
     def _search(self, pixels: Pixels, view: Pixels, scale: float) -> list[Detection]:
         hints = _distinct(self._look(view, scale, HINT))
@@ -39,13 +47,13 @@ class Detector:
         if len(hints) > MANY_HINTS or tiny > MANY_TINY:
             return found + self._look(*_view(pixels, CROWD), self._min_score)
         doubtful = [hint for hint in hints if hint.score < PLAIN or hint.size < FAIR * scale]
-        return found + [face for hint in doubtful for face in self._closer(pixels, hint)]
+        return found + [face for hint in doubtful for face in self._closer(pixels, hint, self._min_score)]
 
-    def _closer(self, pixels: Pixels, hint: Detection) -> list[Detection]:
+    def _closer(self, pixels: Pixels, hint: Detection, least: float) -> list[Detection]:
         zoom = min(IDEAL / hint.size, 1)
         x, y = origin = CLOSER_VIEW / 2 - zoom * hint.centre
         view = warped(pixels, np.array([[zoom, 0, x], [0, zoom, y]]), CLOSER_VIEW)
-        found = yunet.look(self._session, view, self._min_score)
+        found = yunet.look(self._session, view, least)
         central = [face for face in found if np.abs(face.centre / CLOSER_VIEW - 0.5).max() < 0.25]
         return [face.mapped(origin, 1 / zoom) for face in central]
 

@@ -22,6 +22,7 @@ def prepare(published: bytes, target: Path, any_size: bool) -> None:
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC  # suits any CPU
     options.optimized_model_filepath = str(target)
     onnxruntime.InferenceSession(model.SerializeToString(), options, providers=["CPUExecutionProvider"])
+    target.chmod(0o600)
 
 
 def _drop_weights_from_inputs(graph: onnx.GraphProto) -> None:

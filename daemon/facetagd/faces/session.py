@@ -1,11 +1,12 @@
 """Loading a checked model into onnxruntime, by way of a cache of prepared graphs."""
 
-import tempfile
+import os
 from pathlib import Path
 
 import onnxruntime
 import xxhash
 
+from facetagd import files
 from facetagd.faces.fetch import read_model
 from facetagd.faces.pack import DetectorModel, Model
 
@@ -33,11 +34,10 @@ def _prepared(model: Model, folder: Path, cache: Path) -> Path:
 
     from facetagd.faces.graph import prepare
 
-    cache.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=cache) as scratch:
-        made = Path(scratch, "graph.onnx")
-        prepare(published, made, any_size=isinstance(model, DetectorModel))
-        return made.replace(cache / _cache_name(stem, made))
+    cache.mkdir(mode=0o700, exist_ok=True)
+    made = files.temporary_for(cache / f"{stem}-{os.getpid()}")
+    prepare(published, made, any_size=isinstance(model, DetectorModel))
+    return made.replace(cache / _cache_name(stem, made))
 
 
 def _cache_name(stem: str, path: Path) -> str:

@@ -1,7 +1,7 @@
 """Forming groups, and keeping their ids."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 
 import numpy as np
 
@@ -18,10 +18,11 @@ def recluster(
     faces: Population, old: Groups, verdicts: Verdicts, thresholds: Thresholds, new_id: Callable[[], str]
 ) -> Groups:
     """Start again from single faces, and from each person's confirmed looks."""
-    confirmed = faces.rows(verdicts.confirmed)
+    evidence = verdicts.evidence
+    confirmed = faces.rows(evidence)
     # A person's confirmed faces start together only where they are somewhat alike. As one cluster,
     # a baby and a teenager would have a mean that resembles neither.
-    identities = [Constraints(identity=person) for person in verdicts.confirmed.values()]
+    identities = [Constraints(identity=person) for person in evidence.values()]
     looks = link(faces.vectors[confirmed], np.arange(len(confirmed)), identities, thresholds.look)
     start: dict[int, Hashable] = {row: row for row in np.flatnonzero(_eligible(faces, verdicts)).tolist()}
     start |= {row: ("look", look) for row, look in zip(confirmed.tolist(), looks.tolist(), strict=True)}
@@ -31,7 +32,7 @@ def recluster(
 def extend(
     faces: Population, old: Groups, fresh: Ints, verdicts: Verdicts, thresholds: Thresholds, new_id: Callable[[], str]
 ) -> Groups:
-    """Carry on the clustering around new faces. No group loses a face."""
+    """Carry on the clustering around new faces."""
     eligible = _eligible(faces, verdicts)
     fresh = fresh[eligible[fresh]]
     near = np.union1d(fresh, faces.index.near(faces.vectors[fresh], NEIGHBOURS + 1, thresholds.group))
@@ -43,7 +44,8 @@ def extend(
 
 def _eligible(faces: Population, verdicts: Verdicts) -> np.ndarray:
     eligible = faces.quality >= GOOD
-    eligible[faces.rows(verdicts.confirmed)] = True
+    eligible[faces.rows(verdicts.evidence)] = True
+    eligible[faces.rows(verdicts.twins)] = False
     return eligible
 
 
@@ -57,22 +59,34 @@ def _regroup(
     new_id: Callable[[], str],
 ) -> Groups:
     """Cluster the rows in `start`, where those with equal values begin together, and enter them in `result`."""
-    rows = sorted(start)
-    numbers: dict[Hashable, int] = {}
-    first = np.array([numbers.setdefault(start[row], len(numbers)) for row in rows], np.int64)
-    constraints = [Constraints() for _ in numbers]
-    for number, face, picture in zip(
-        first.tolist(), faces.ids[rows].tolist(), faces.pictures[rows].tolist(), strict=True
-    ):
-        own = constraints[number]
-        own.pictures.add(picture)
-        own.identity = verdicts.confirmed.get(face, own.identity)
-        own.denied.update(verdicts.rejected.get(face, ()))
-    clusters = link(faces.vectors[rows], first, constraints, thresholds.group).tolist()
-    named = _inherit_ids([old[row] for row in rows], clusters, new_id)
-    for row, cluster in zip(rows, clusters, strict=True):
+    # Rejected faces join in afterwards. One that went in first could keep a whole group away from its person.
+    evidence = verdicts.evidence
+    late = set(
+        faces.rows(face for face, people in verdicts.rejected.items() if people and face not in evidence).tolist()
+    )
+    clusters = _link(faces, {row: first for row, first in start.items() if row not in late}, verdicts, thresholds)
+    if late := late & start.keys():
+        clusters = _link(faces, {**clusters, **{row: ("late", row) for row in late}}, verdicts, thresholds)
+    named = _inherit_ids([old[row] for row in clusters], list(clusters.values()), new_id)
+    for row, cluster in clusters.items():
         result[row] = named.get(cluster)
     return result
+
+
+def _link(
+    faces: Population, start: Mapping[int, Hashable], verdicts: Verdicts, thresholds: Thresholds
+) -> dict[int, int]:
+    rows, evidence = sorted(start), verdicts.evidence
+    numbers: dict[Hashable, int] = {}
+    first = [numbers.setdefault(start[row], len(numbers)) for row in rows]
+    constraints = [Constraints() for _ in numbers]
+    for number, face, picture in zip(first, faces.ids[rows].tolist(), faces.pictures[rows].tolist(), strict=True):
+        own = constraints[number]
+        own.pictures.add(picture)
+        own.identity = evidence.get(face, own.identity)
+        own.denied.update(verdicts.rejected.get(face, ()))
+    clusters = link(faces.vectors[rows], np.array(first, np.int64), constraints, thresholds.group)
+    return dict(zip(rows, clusters.tolist(), strict=True))
 
 
 def _inherit_ids(old: Sequence[str | None], clusters: list[int], new_id: Callable[[], str]) -> dict[int, str]:

@@ -24,12 +24,14 @@ class Rules(NamedTuple):
 
     automatic: bool
     born: float  # seconds since 1970
+    written: bool = True  # not if they were only learned from other programs, or after `untag`
 
 
 class Outcome(NamedTuple):
     state: str
     person: str | None = None
     score: float | None = None
+    doubt: str | None = None
 
 
 def scores(vectors: Vectors, prototypes: Vectors) -> np.ndarray:
@@ -48,13 +50,17 @@ class Matcher:
     verdicts: Verdicts
     rules: Mapping[str, Rules]
     thresholds: Thresholds
+    importing: bool = False  # more evidence is on its way
 
     def __post_init__(self) -> None:
         self._rows: dict[str, list[int]] = defaultdict(list)
-        for row, person in zip(self.faces.rows(self.verdicts.confirmed), self.verdicts.confirmed.values(), strict=True):
+        evidence, confirmed = self.verdicts.evidence, self.verdicts.confirmed
+        for row, person in zip(self.faces.rows(evidence), evidence.values(), strict=True):
             self._rows[person].append(int(row))
         self._supported = {(self.groups[row], person) for person, rows in self._rows.items() for row in rows}
-        self._present = {(int(self.faces.pictures[row]), person) for person, rows in self._rows.items() for row in rows}
+        self._present = set(
+            zip(self.faces.pictures[self.faces.rows(confirmed)].tolist(), confirmed.values(), strict=True)
+        )
 
     def conclude(self, rows: Ints, matched: Mapping[int, str | None]) -> dict[int, Outcome]:
         """By face id. `rows` must hold whole pictures, and `matched` is who each face was matched to until now."""
@@ -62,11 +68,10 @@ class Matcher:
         rivals = defaultdict(list)
         for row, person, score, lead in self._best(rows):
             face = int(self.faces.ids[row])
-            if face in self.verdicts.confirmed:
-                outcomes[face] = Outcome("confirmed", self.verdicts.confirmed[face], 1.0)
-            elif face in self.verdicts.ignored:
-                outcomes[face] = Outcome("ignored")
-            elif person and (state := self._state(row, person, score, lead, matched.get(face) == person)):
+            was = matched.get(face) or self.verdicts.inherited.get(face)
+            if decided := self._decided(face):
+                outcomes[face] = decided
+            elif person and (state := self._state(row, person, score, lead, was == person)):
                 outcomes[face] = Outcome(state, person, round(score, 3))
                 rivals[int(self.faces.pictures[row]), person].append((score, face))
             else:
@@ -77,6 +82,25 @@ class Matcher:
                 outcomes[winner] = outcomes[winner]._replace(state="suggested")
             outcomes |= {face: Outcome("unknown") for _, face in others}
         return outcomes
+
+    def _decided(self, face: int) -> Outcome | None:
+        verdicts = self.verdicts
+        if face in verdicts.confirmed:
+            return Outcome("confirmed", verdicts.confirmed[face], 1.0, verdicts.misfits.get(face))
+        if face in verdicts.ignored:
+            return Outcome("ignored")
+        if face in verdicts.doubted:
+            person, why = verdicts.doubted[face]
+            return (
+                Outcome("unknown", doubt=why)
+                if verdicts.is_rejected(face, person)
+                else Outcome("suggested", person, doubt=why)
+            )
+        # A match found in the files stands for as long as there is no evidence to judge it by.
+        heir = verdicts.inherited.get(face)
+        if heir and (self.importing or heir not in self._rows) and not verdicts.is_rejected(face, heir):
+            return Outcome("matched", heir) if self.rules[heir].automatic else None
+        return None
 
     def _state(self, row: int, person: str, score: float, lead: float, was_matched: bool) -> str | None:
         if self.verdicts.is_rejected(int(self.faces.ids[row]), person):

@@ -11,10 +11,10 @@ from pathspec import GitIgnoreSpec
 from facetagd import names
 from facetagd.files import Stamp
 
-SUFFIXES = frozenset(["jpg", "jpeg", "jpe", "jfif", "heic", "heif", "hif", "png", "webp", "tif", "tiff", "avif"])
-RAW_SUFFIXES = frozenset(
-    ("arw", "cr2", "cr3", "crw", "dng", "nef", "nrw", "orf", "pef", "raf", "raw", "rw2", "rwl", "sr2", "srw", "x3f")
-)
+RAW_SUFFIXES = frozenset(("dng", "cr2", "cr3", "nef", "arw", "raf", "orf", "rw2"))
+SUFFIXES = RAW_SUFFIXES | {"jpg", "jpeg", "jpe", "jfif", "heic", "heif", "hif", "png", "webp", "tif", "tiff", "avif"}
+# These are not read, but `IMG.xmp` is theirs.
+OTHER_RAW = frozenset(("3fr", "crw", "erf", "iiq", "mrw", "nrw", "pef", "raw", "rwl", "sr2", "srw", "x3f"))
 # What NAS systems, desktops and photo programs keep among the photos. Names that start with a dot are skipped too.
 HOUSEKEEPING = frozenset(
     name.lower()
@@ -30,12 +30,14 @@ class Found(NamedTuple):
     name: str
     stamp: Stamp
     sidecars: tuple[tuple[str, Stamp], ...]
+    owns_stem: bool
     touched: float  # the latest change of any kind to it or a sidecar
 
 
 class Listing(NamedTuple):
     photos: list[Found]
     directories: list[str]
+    passed_over: Counter[str]  # other files, by suffix
 
 
 class Tree:
@@ -62,26 +64,34 @@ class Tree:
 
     def list(self, directory: str) -> Listing:
         """Links are not followed. Raises OSError."""
-        photos, directories = [], []
-        sidecars = defaultdict(list)
-        stems: Counter[str] = Counter()
+        listing, photos = Listing([], [], Counter()), []
+        sidecars, namesakes = defaultdict(list), defaultdict(list)
         with os.scandir(self._base + directory) as entries:
             for entry in entries:
                 stem, _, suffix = entry.name.lower().rpartition(".")
                 if entry.is_dir(follow_symlinks=False):
-                    directories += [f"{directory}{entry.name}/"] if self._enters(directory, entry.name) else []
-                elif suffix == "xmp":
+                    if self._enters(directory, entry.name):
+                        listing.directories.append(f"{directory}{entry.name}/")
+                    continue
+                if suffix == "xmp":
                     sidecars[stem].append(entry)
-                elif suffix in SUFFIXES or suffix in RAW_SUFFIXES:
-                    stems[stem] += 1
-                    if suffix in SUFFIXES and self._takes(directory, entry):
-                        photos.append((entry, stem))
-        found = []
-        for entry, stem in photos:
-            own = [s for s in sidecars.get(entry.name.lower(), ()) if stems[stem] == 1 or s.name[:-4] == entry.name]
-            # `IMG.xmp` is this photo's only if no other could claim it.
-            found.append(_found(entry, own + sidecars.get(stem, []) if stems[stem] == 1 else own))
-        return Listing([photo for photo in found if photo], directories)
+                    continue
+                if suffix in SUFFIXES or suffix in OTHER_RAW:
+                    namesakes[stem].append(suffix)
+                if entry.name.startswith(".") or self._excludes(directory + entry.name):
+                    continue
+                if suffix in SUFFIXES and entry.is_file(follow_symlinks=False):
+                    photos.append((entry, stem, suffix))
+                else:
+                    listing.passed_over["link" if entry.is_symlink() else suffix if stem else "other"] += 1
+        for entry, stem, suffix in photos:
+            # Names that differ only in case may be two photos.
+            alone = namesakes[stem].count(suffix) == 1
+            own = [s for s in sidecars.get(f"{stem}.{suffix}", ()) if alone or s.name[:-4] == entry.name]
+            owns_stem = _owns_stem(suffix, namesakes[stem])
+            if found := _found(entry, own + sidecars.get(stem, []) if owns_stem else own, owns_stem):
+                listing.photos.append(found)
+        return listing
 
     def _enters(self, directory: str, name: str) -> bool:
         path, lower = f"{directory}{name}/", name.lower()
@@ -89,15 +99,20 @@ class Tree:
             return False
         return not self._excludes(path)
 
-    def _takes(self, directory: str, entry: os.DirEntry[str]) -> bool:
-        visible = not entry.name.startswith(".") and entry.is_file(follow_symlinks=False)
-        return visible and not self._excludes(directory + entry.name)
-
     def _excludes(self, path: str) -> bool:
         return self._spec is not None and self._spec.match_file(names.key(path))
 
 
-def _found(photo: os.DirEntry[str], sidecars: list[os.DirEntry[str]]) -> Found | None:
+def is_raw(name: str) -> bool:
+    return name.rpartition(".")[2].lower() in RAW_SUFFIXES
+
+
+def _owns_stem(suffix: str, namesakes: list[str]) -> bool:
+    """Whether `IMG.xmp` is this photo's. A RAW file has the first claim."""
+    return ([other for other in namesakes if other in RAW_SUFFIXES or other in OTHER_RAW] or namesakes) == [suffix]
+
+
+def _found(photo: os.DirEntry[str], sidecars: list[os.DirEntry[str]], owns_stem: bool) -> Found | None:
     try:
         status = photo.stat(follow_symlinks=False)
     except FileNotFoundError:
@@ -110,4 +125,4 @@ def _found(photo: os.DirEntry[str], sidecars: list[os.DirEntry[str]]) -> Found |
             continue
         stamps.append((sidecar.name, Stamp.of(own)))
         touched = max(touched, own.st_ctime)
-    return Found(photo.name, Stamp.of(status), tuple(sorted(stamps)), touched)
+    return Found(photo.name, Stamp.of(status), tuple(sorted(stamps)), owns_stem, touched)

@@ -32,6 +32,8 @@ def picture_data(data: bytes, image: Image.Image) -> Iterator[bytes | memoryview
     elif image.format == "AVIF":
         yield from Heif(data).picture_data()
     else:
-        for marker, start, end in jpeg.segments(data):
-            if not (jpeg.APP0 <= marker <= jpeg.APP15 or marker == jpeg.COMMENT):
-                yield view[start:end]
+        *header, scan = segments = jpeg.segments(data)
+        yield from (view[s.start : s.end] for s in header if s.marker < jpeg.APP0)
+        # Editors drop trailers. Finding where they start takes a search, which a plain file is spared.
+        plain = data.endswith(jpeg.END) and not any(s.holds(data, jpeg.APP2, b"MPF") for s in header)
+        yield view[scan.start : len(data) if plain else jpeg.end_of_picture(data, segments)]

@@ -8,31 +8,34 @@ from datetime import UTC, datetime
 
 from PIL import ExifTags, Image, UnidentifiedImageError
 
+from facetagd import jpeg
 from facetagd.errors import BadPhotoError
 from facetagd.geometry import TURNS, Frame
 from facetagd.photos.fingerprint import fingerprint
 from facetagd.photos.heif import Heif, is_heif
 from facetagd.photos.pixels import Pixels, shrunk, upright
 from facetagd.photos.raster import Raster
+from facetagd.photos.raw import Raw
 
 MAX_PIXELS = 260_000_000
 WORKING_PIXELS = 1_900_000  # a picture is halved for as long as this many remain
 
 
 class Picture:
-    def __init__(self, data: bytes, orientation: int | None = None) -> None:
+    def __init__(self, data: bytes, orientation: int | None = None, raw: bool = False) -> None:
         """`orientation` is a sidecar's, and overrides the photo's EXIF."""
         if not data:
             raise BadPhotoError("it is empty. Copy it again")
+        self.taken: float | None
         with _decoding():
-            self._source = source = Heif(data) if is_heif(data) else Raster(data)
+            self._source = source = _open(data, raw)
             width, height = source.size
             if width * height > MAX_PIXELS:
                 raise BadPhotoError(
                     f"it has {width} x {height} pixels, and the limit is {MAX_PIXELS // 10**6} megapixels. "
                     "Put a smaller copy beside it"
                 )
-            own, self.taken = _read_exif(source.exif)
+            own, self.taken = (source.orientation, source.taken) if isinstance(source, Raw) else _read_exif(source.exif)
             self.frame = Frame(width, height, source.turned if source.turned != 1 else orientation or own)
             self.fingerprint = fingerprint(source.picture_data(), self.frame)
 
@@ -48,6 +51,13 @@ class Picture:
         if scale < 0.6:  # only JPEG can be decoded small
             pixels = shrunk(pixels, scale)
         return pixels if self._source.turned != 1 else upright(pixels, orientation)
+
+
+def _open(data: bytes, raw: bool) -> Raw | Heif | Raster:
+    """By content, except that most RAW files look like TIFF, and one kind like HEIF."""
+    if raw and not data.startswith(jpeg.START):
+        return Raw(data)
+    return Heif(data) if is_heif(data) else Raster(data)
 
 
 @contextmanager

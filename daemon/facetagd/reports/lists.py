@@ -11,8 +11,9 @@ from facetagd.store.photos import path_of
 Line = dict[str, Any]
 
 
-def faces(db: Database) -> Iterator[Line]:
-    for row in db.execute("SELECT * FROM sightings ORDER BY folder, directory, name, x"):
+def faces(db: Database, only_doubtful: bool = False) -> Iterator[Line]:
+    where = "WHERE doubt IS NOT NULL" if only_doubtful else ""
+    for row in db.execute(f"SELECT * FROM sightings {where} ORDER BY folder, directory, name, x"):
         yield {
             "id": row["label"],
             "path": path_of(row["folder"], row["directory"], row["name"]),
@@ -22,17 +23,14 @@ def faces(db: Database) -> Iterator[Line]:
             "person": row["person"],
             "state": row["state"],
             "score": row["score"],
+            "doubt": row["doubt"],
         }
 
 
 def people(db: Database) -> list[Line]:
     """The most photographed first. Someone known only from reference photos has no faces yet."""
     states = ("confirmed", "matched", "suggested")
-    known = db.column(
-        """SELECT DISTINCT person FROM conclusions JOIN faces ON id = face_id WHERE state = 'confirmed'
-        AND namespace = ?""",
-        db.note("namespace"),
-    )
+    known = conclusions.people(db)
     lines: dict[str, Line] = {name: {"name": name, "photos": 0, **dict.fromkeys(states, 0)} for name in known}
     for name, *counts in db.execute(
         """SELECT person, count(DISTINCT CASE WHEN state != 'suggested' THEN photo_id END),
@@ -44,14 +42,14 @@ def people(db: Database) -> list[Line]:
 
 
 def groups(db: Database, folder: ReviewFolder) -> list[Line]:
-    drawn = conclusions.groups_ever_shown(db)
+    drawn = folder.sheets()
     return [
         {
             "id": group.id,
             "faces": len(group.faces),
             "photos": group.photos,
             "person": group.person,
-            "sheet": str(folder.sheet(group.id)) if group.id in drawn and folder.sheet(group.id).exists() else None,
+            "sheet": str(folder.sheet(group.id)) if group.id in drawn else None,
         }
         for group in conclusions.visible_groups(db)
     ]

@@ -11,7 +11,7 @@ COLUMNS, TILE, GAP, HEADER, CAPTION = 4, 168, 12, 72, 28
 PAPER, INK, FAINT = "#fafafa", "#111111", "#555555"
 
 
-def draw(group: str, portraits: Sequence[tuple[str, float | None, bytes]]) -> bytes:
+def draw(group: str, portraits: Sequence[tuple[str, float | None, bytes]], signature: bytes) -> bytes:
     """Each portrait is a face's id, the time it was taken, and its crop."""
     rows = -(-len(portraits) // COLUMNS)
     sheet = Image.new("RGB", (COLUMNS * (TILE + GAP) + GAP, HEADER + rows * (TILE + CAPTION + GAP)), PAPER)
@@ -28,5 +28,5 @@ def draw(group: str, portraits: Sequence[tuple[str, float | None, bytes]]) -> by
         if taken is not None:
             pen.text((x + TILE, y + TILE + 4), str(datetime.fromtimestamp(taken, UTC).year), FAINT, small, "ra")
     output = io.BytesIO()
-    sheet.save(output, "JPEG", quality=85)
+    sheet.save(output, "JPEG", quality=85, comment=signature)
     return output.getvalue()

@@ -1,6 +1,7 @@
 """The analyse stage: pending photos go to the workers, and what they find goes into the database."""
 
 import logging
+import sqlite3
 import time
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, wait
@@ -10,9 +11,9 @@ from facetagd.errors import BadPhotoError, ChangedError, FacetagdError
 from facetagd.faces.fetch import ensure_models
 from facetagd.faces.pack import Pack
 from facetagd.logs import IN_STATUS
-from facetagd.people.population import as_vectors
-from facetagd.service.workers import TIME_LIMIT, Examined, Worker
-from facetagd.store import decisions, evidence, photos
+from facetagd.service.storing import store
+from facetagd.service.workers import TIME_LIMIT, Worker
+from facetagd.store import photos
 from facetagd.store.database import Database
 from facetagd.store.photos import Photo
 
@@ -60,7 +61,9 @@ class Analysis:
         self._workers.append(worker)
         try:
             worker.started.result(TIME_LIMIT)
-        except (BrokenExecutor, TimeoutError, ImportError, OSError) as error:
+        except (FacetagdError, sqlite3.Error):
+            raise
+        except Exception as error:  # onnxruntime has kinds of its own
             raise FacetagdError(
                 f"A worker could not load the models ({error or 'it took too long'}). "
                 f"It needs about 400 MB of memory, and 50 MB free in {self._config.state_dir}."
@@ -84,6 +87,8 @@ class Analysis:
                 return None
         if not photos.is_current(self._db, photo):
             return None
+        if isinstance(error, sqlite3.Error):  # no fault of the photo's
+            raise error
         if isinstance(error, ChangedError):
             self._on_changed(photo)
             return None
@@ -92,31 +97,9 @@ class Analysis:
             log.warning("Cannot read %s: %s.", photo.path, reason, extra=IN_STATUS)
             photos.set_failed(self._db, photo, "unreadable" if isinstance(error, OSError) else "failed", reason)
         else:
-            self._store(photo, future.result())
+            store(self._db, self._config, self._pack, photo, future.result())
         self._db.count_up("examined")
         return photo
-
-    def _store(self, photo: Photo, found: Examined) -> None:
-        db = self._db
-        previous = evidence.picture_of(db, photo.id)
-        with db.transaction():
-            picture = evidence.add_picture(db, found.fingerprint, found.frame, found.taken)
-            if found.faces is not None:
-                evidence.add_faces(db, picture, found.fingerprint, self._pack.namespace, found.faces)
-            if previous and previous.id != picture:
-                self._pass_on_decisions(previous, picture, found.fingerprint)
-            photos.set_done(db, photo, picture, found.description)
-
-    def _pass_on_decisions(self, previous: evidence.Picture, picture: int, fingerprint: str) -> None:
-        """The photo was cropped, turned or retouched in place. Its faces are recognised by their vectors."""
-        db, namespace, dimensions = self._db, self._pack.namespace, self._pack.embedder.dimensions
-        old, new = (evidence.vectors_in(db, number, namespace) for number in (previous.id, picture))
-        has = {(ruling.decision, ruling.face) for ruling in decisions.rulings(db, namespace, fingerprint)}
-        for ruling in decisions.rulings(db, namespace, previous.fingerprint) if new else ():
-            similarity = as_vectors(new.values(), dimensions) @ as_vectors([old[ruling.face]], dimensions)[0]
-            heir = list(new)[similarity.argmax()]
-            if similarity.max() >= self._pack.thresholds.same_shot and (ruling.decision, heir) not in has:
-                decisions.pass_on(db, ruling.decision, heir)
 
 
 def _reason(error: BaseException) -> str:

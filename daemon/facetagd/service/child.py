@@ -80,7 +80,9 @@ def main() -> None:
     inbox: queue.SimpleQueue[Order] = queue.SimpleQueue()
     threading.Thread(target=_receive, args=[connection, inbox], daemon=True).start()
     try:
-        _work(connection, inbox)
+        first = inbox.get()
+        with control.guarded(first.config.state_dir):
+            _work(connection, inbox, first)
     except FacetagdError as error:
         connection.send((0, error))
     finally:
@@ -99,11 +101,11 @@ def _receive(connection: Connection, inbox: "queue.SimpleQueue[Order]") -> None:
     os.kill(os.getpid(), signal.SIGTERM)  # the daemon is gone
 
 
-def _work(connection: Connection, inbox: "queue.SimpleQueue[Order]") -> None:
+def _work(connection: Connection, inbox: "queue.SimpleQueue[Order]", order: Order) -> None:
     from facetagd.service.engine import Engine
     from facetagd.service.progress import Lines, Progress
 
-    order, taken = inbox.get(), 0
+    taken = 0
     db = database.connect(order.config.state_dir)
     with control.work_lock(db.folder), closing(Engine(db, order.config)) as engine:
         progress = Progress(db, Lines())

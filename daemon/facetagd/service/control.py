@@ -2,13 +2,18 @@
 
 import logging
 import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from filelock import BaseFileLock, FileLock, Timeout
 
 from facetagd.config.schema import Config
+from facetagd.errors import DamagedStateError, FacetagdError
 from facetagd.logs import IN_STATUS
+from facetagd.store import database, recovery
 from facetagd.store.database import Database
 
 if TYPE_CHECKING:
@@ -82,6 +87,34 @@ def tell(db: Database, topic: str, notices: list[str]) -> None:
         if notice not in known:
             log.warning("%s", notice, extra=IN_STATUS)
     db.set_note(f"notices:{topic}", notices)
+
+
+@contextmanager
+def guarded(state_dir: Path) -> Iterator[None]:
+    """Around all work on a state folder, to explain what its disk and its database can do to it."""
+    try:
+        yield
+    except (sqlite3.DatabaseError, OSError) as error:
+        if recovery.is_damage(error):
+            recovery.mark(state_dir)
+            raise DamagedStateError(
+                f"The database in {state_dir} is damaged. `facetagd scan` rebuilds it, with every decision."
+            ) from error
+        if isinstance(error, BrokenPipeError) or not isinstance(error, sqlite3.OperationalError | OSError):
+            raise
+        raise FacetagdError(
+            f"facetagd had to stop: {error}. Check the free space and permissions in {state_dir}."
+        ) from error
+
+
+def open_for_work(state_dir: Path) -> Database:
+    """With a new database if the old one is damaged. A running daemon is left to do that itself."""
+    if recovery.is_damaged(state_dir) and not is_daemon_running(state_dir):
+        with work_lock(state_dir):
+            if recovery.is_damaged(state_dir):
+                log.warning("The database is damaged. It is rebuilt from the journal, and the photos are read again.")
+                recovery.discard(state_dir)
+    return database.connect(state_dir)
 
 
 def yield_to_others() -> None:

@@ -3,6 +3,7 @@
 import logging
 import queue
 import signal
+import sqlite3
 import threading
 import time
 from collections.abc import Callable
@@ -13,16 +14,17 @@ from apscheduler.schedulers.background import BackgroundScheduler
 from filelock import Timeout
 
 from facetagd.config.schema import Config
-from facetagd.errors import FacetagdError, ModelsError, UsageError
+from facetagd.errors import DamagedStateError, FacetagdError, ModelsError, UsageError
 from facetagd.photos import mounts
 from facetagd.photos.watch import Hint, Watcher
 from facetagd.reports import status
+from facetagd.reports.status_text import as_text
 from facetagd.review.folder import ReviewFolder
 from facetagd.service import control, systemd
 from facetagd.service.child import Child, Report
 from facetagd.service.control import Order
 from facetagd.service.finding import availability, trees
-from facetagd.store import database, photos
+from facetagd.store import photos
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +43,7 @@ class Daemon:
 
     def __init__(self, config: Config, reload: Callable[[], Config]) -> None:
         self._config, self._reload_config = config, reload
-        self._db = database.connect(config.state_dir)
+        self._db = control.open_for_work(config.state_dir)
         self._actions: queue.SimpleQueue[Action] = queue.SimpleQueue()
         self._timers: dict[Action, float] = {}
         self._scheduler = BackgroundScheduler(job_defaults={"misfire_grace_time": None, "coalesce": True})
@@ -70,7 +72,10 @@ class Daemon:
             try:
                 self._start()
                 while self._running:
-                    self._run_next()
+                    try:
+                        self._run_next()
+                    except sqlite3.OperationalError as error:  # a full disk, which may not last
+                        self._failed(FacetagdError(f"The state cannot be saved: {error}. Free some space."))
             finally:
                 systemd.notify("STOPPING=1")
                 self._end_child()
@@ -212,14 +217,16 @@ class Daemon:
 
     def _failed(self, error: FacetagdError) -> None:
         self._end_child()
+        if isinstance(error, DamagedStateError):
+            raise error
         fatal = isinstance(error, ModelsError) and not self._has_worked
         if not fatal:
             log.error("%s", error)
-        self._db.set_note("notices:daemon", [str(error)])
-        self._db.count_up("failures")
-        with suppress(OSError):
-            text = status.as_text(status.read(self._db, self._config), in_file=True)
-            ReviewFolder(self._config.sheets_dir, self._config.file).write_status(text)
+        with suppress(OSError, sqlite3.OperationalError):  # the disk may be full
+            self._db.set_note("notices:daemon", [str(error)])
+            self._db.count_up("failures")
+            text = as_text(status.read(self._db, self._config), in_file=True)
+            ReviewFolder.of(self._config).write_status(text)
         if fatal:
             raise error
         self._soon(self._restart, self._retry)

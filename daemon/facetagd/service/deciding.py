@@ -1,5 +1,6 @@
 """Turning what the owner says about ids into decisions."""
 
+import difflib
 from collections.abc import Sequence
 
 from facetagd import ids, names
@@ -18,7 +19,9 @@ class UnknownIdError(UsageError):
 
 def read_verdicts(db: Database, config: Config, picture: str | None = None) -> Verdicts:
     spellings = {names.key(text): name for name, person in config.people.items() for text in (name, *person.aliases)}
-    return fold(decisions.rulings(db, db.note("namespace"), picture), spellings)
+    return fold(
+        decisions.rulings(db, db.note("namespace"), picture), spellings, None if picture else evidence.twins(db)
+    )
 
 
 def confirm(
@@ -50,6 +53,16 @@ def person_of(db: Database, label: str) -> str:
     if person := conclusions.person_of(db, _faces_of(db, label)[0]):
         return person
     raise UsageError(f"{label} has no name and no suggestion. Check the id with `facetagd faces`.")
+
+
+def known_person(db: Database, config: Config, name: str) -> str:
+    person, people = read_verdicts(db, config).person(name), conclusions.people(db)
+    if person not in people:
+        close = difflib.get_close_matches(name, people, n=1)
+        raise UsageError(
+            f"Nobody is called {name}. " + (f"Did you mean {close[0]}?" if close else "See `facetagd people`.")
+        )
+    return person
 
 
 def is_id(db: Database, text: str) -> bool:

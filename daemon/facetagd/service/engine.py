@@ -4,22 +4,24 @@ import logging
 import time
 from datetime import datetime
 
+from facetagd import files
+from facetagd.config import last_used
 from facetagd.config.schema import Config
 from facetagd.faces.fetch import ensure_models
 from facetagd.faces.pack import load_pack
 from facetagd.photos.watch import Hint
 from facetagd.reports import status
+from facetagd.reports.status_text import as_text
 from facetagd.review.folder import ReviewFolder
-from facetagd.service import control, sheets, sources
+from facetagd.service import control, orphans, sheets, sources, tagging
 from facetagd.service.analysis import Analysis
 from facetagd.service.control import Order
 from facetagd.service.finding import SETTLE, Finding
 from facetagd.service.naming import Naming
-from facetagd.service.tagging import Tagging
 from facetagd.store import evidence, journal, photos
 from facetagd.store.database import Database
 from facetagd.store.photos import Photo
-from facetagd.tags.viewers import VIEWERS
+from facetagd.tags.viewers import LONG, VIEWERS
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +36,7 @@ class Engine:
     def __init__(self, db: Database, config: Config) -> None:
         self._db = db
         journal.catch_up(db)
+        files.clear_temporaries(db.folder, db.folder / "graphs")
         self._configure(config)
         self._hints: set[Hint] = set()
         self._unconsidered = 0  # photos analysed since the last round
@@ -49,9 +52,10 @@ class Engine:
         self._finding = Finding(db, config)
         self._analysis = Analysis(db, config, pack, self._look_again)
         self._naming = Naming(db, pack)
-        self._tagging = Tagging(db, config, pack.namespace, self._look_again)
-        self._review = ReviewFolder(config.sheets_dir, config.file)
-        db.set_note("config_file", config.file and str(config.file))
+        tagging.prepare(db, config)
+        self._review = ReviewFolder.of(config)
+        self._review.clear_up()
+        last_used.save(config)
         control.tell(self._db, "settings", _remarks(config))
 
     def take(self, order: Order) -> None:
@@ -67,7 +71,7 @@ class Engine:
             self._finding.rescan()
             photos.retag_unfinished(db)
             if evidence.purge(db, time.time()):
-                self._naming = Naming(db, self._pack)
+                self._naming.reload()
         self._hints |= order.hints
         self._recluster_due |= order.recluster or asked
         self._round_due |= order.reconsider
@@ -89,7 +93,9 @@ class Engine:
         pending = self._analysis.busy or photos.count_pending(db, least) > 0
         if self._is_round_due(pending):
             self._round(recluster=self._recluster_due and not pending)
-        self._tagged_some = self._tagging.advance()
+        self._tagged_some = tagging.advance(db, self._config, self._look_again)
+        if not pending and not self._tagged_some:  # by now, a photo that moved has its new sidecar
+            self._tagged_some = orphans.advance(db, self._config.write.dry_run)
         if self._sheets_due and not self._tagged_some:
             self._draw_sheets()
         if pending or self._tagged_some or self._hints:
@@ -108,7 +114,7 @@ class Engine:
     def publish_status(self) -> None:
         self._status_due = time.monotonic() + STATUS_EVERY
         try:
-            self._review.write_status(status.as_text(status.read(self._db, self._config), in_file=True))
+            self._review.write_status(as_text(status.read(self._db, self._config), in_file=True))
         except OSError as error:
             self._review_failed(error)
 
@@ -157,11 +163,11 @@ class Engine:
 
 def _remarks(config: Config) -> list[str]:
     remarks = []
-    blind = [viewer for viewer in config.viewers if not VIEWERS[viewer].reads_sidecars]
+    blind = [viewer for viewer in config.viewers if LONG not in VIEWERS[viewer].reads]
     if blind and config.write.target == "sidecar":
         remarks.append(
-            f"{', '.join(blind)} will not show names in sidecars of JPEGs. "
-            "To have them written into the photos themselves, set write.target to embedded."
+            f"{', '.join(blind)} will not show the names in a JPEG's sidecar. "
+            "To have them written into the photos themselves, which changes the originals, set write.target: embedded"
         )
     if config.review.listen:
         remarks.append("review.listen has no effect: this version has no review page.")

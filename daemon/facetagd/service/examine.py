@@ -1,5 +1,6 @@
 """From a file to what it shows. This runs in a worker process, and writes nothing but its cache of graphs."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,14 +10,18 @@ from facetagd import files
 from facetagd.errors import BadPhotoError, TagError
 from facetagd.faces.analyse import Analyser
 from facetagd.faces.pack import Pack
+from facetagd.photos.find import is_raw
 from facetagd.photos.picture import Picture
+from facetagd.service.hearing import EMBEDDED, SIDECAR
 from facetagd.service.workers import Examined
-from facetagd.store import database, evidence
+from facetagd.store import database, evidence, ledger
 from facetagd.store.photos import Photo
 from facetagd.tags import exiv, seed
-from facetagd.tags.merge import strip
+from facetagd.tags.hear import hear
 from facetagd.tags.plan import read_sidecar
 from facetagd.tags.rdf import Packet
+from facetagd.tags.record import Record
+from facetagd.tags.strip import adopt
 
 MAX_BYTES = 2**30
 
@@ -32,23 +37,29 @@ class Examiner:
         if photo.stamp.size > MAX_BYTES:
             raise BadPhotoError(f"it is over the limit of {MAX_BYTES // 2**30} GB. Put a smaller copy beside it")
         data = files.read_settled(photo.path, photo.stamp)
-        picture = Picture(data, _chosen_orientation(photo))
-        known = evidence.is_analysed(self._db, picture.fingerprint, self._namespace)
-        faces = None if known else self._analyser.faces(picture.pixels())
-        description = None if faces == [] else _description(data)
-        return Examined(picture.fingerprint, picture.frame, picture.taken, description, faces)
+        sidecars = list(self._sidecars(photo))
+        orientation = next(filter(None, map(seed.chosen_orientation, sidecars)), None)
+        picture = Picture(data, orientation, is_raw(photo.path.name))
+        fingerprint, frame = picture.fingerprint, picture.frame
 
+        metadata, record = exiv.read(data), self._last_record(photo.path)
+        embedded = seed.embedded_packet(metadata, record)
+        packets = [(EMBEDDED, hear(embedded, fingerprint, frame))] if embedded.names() else []
+        packets += [(SIDECAR, hear(packet, fingerprint, seed.frame_of(packet, frame))) for packet in sidecars]
+        named = [label.box for _, heard in packets for labels in heard.lists for label in labels if label.name]
+        known = evidence.is_analysed(self._db, fingerprint, self._namespace)
+        faces = None if known else self._analyser.faces(picture.pixels(), named)
+        description = None if faces == [] else seed.build(metadata, fingerprint, record)
+        return Examined(fingerprint, frame, picture.taken, description, faces, packets)
 
-def _chosen_orientation(photo: Photo) -> int | None:
-    for name, stamp in photo.sidecars:
-        with suppress(TagError, OSError):  # reported if a name is to be written
-            if orientation := seed.chosen_orientation(Packet(read_sidecar(photo.path.with_name(name), stamp))):
-                return orientation
-    return None
+    def _sidecars(self, photo: Photo) -> Iterator[Packet]:
+        """The oldest first. One that cannot be read is reported if a name is to be written."""
+        for name, stamp in sorted(photo.sidecars, key=lambda sidecar: sidecar[1].mtime_ns):
+            with suppress(TagError, OSError):
+                packet = Packet(read_sidecar(photo.path.with_name(name), stamp))
+                adopt(packet, self._last_record(photo.path.with_name(name)))
+                if packet.names():
+                    yield packet
 
-
-def _description(data: bytes) -> bytes | None:
-    metadata = exiv.read(data)
-    embedded = seed.embedded_packet(metadata)
-    strip(embedded)
-    return seed.build(embedded, metadata)
+    def _last_record(self, path: Path) -> Record | None:
+        return Record.from_json(ledger.last_record(self._db, path))

@@ -3,7 +3,7 @@
 import logging
 import os
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from facetagd.config.schema import Config
@@ -62,6 +62,7 @@ class Finding:
         if offline:
             return []
         photos.remove(self._db, folder, walk.gone)
+        photos.set_passed_over(self._db, folder, walk.passed_over, everywhere=("", True) in places)
         return walk.unreadable
 
 
@@ -75,6 +76,7 @@ class _Walk:
         self._closed: list[bytes] = []
         self.gone: set[tuple[bytes, bytes]] = set()
         self.unreadable: list[str] = []
+        self.passed_over: dict[bytes, Mapping[str, int]] = {}
 
     def visit(self, start: str, deep: bool) -> None:
         if os.fsencode(start) in self._visited:
@@ -92,6 +94,7 @@ class _Walk:
                 self.unreadable.append(f"{self._folder.path / directory} cannot be read: {error.strerror}.")
                 continue
             self._compare(os.fsencode(directory), listing.photos)
+            self.passed_over[os.fsencode(directory)] = listing.passed_over
             queue += listing.directories if deep else []
         for known in photos.directories_under(self._db, self._folder, os.fsencode(start)) if deep else ():
             if known not in self._visited and not known.startswith(tuple(self._closed)):
@@ -103,10 +106,10 @@ class _Walk:
         now, changed = time.time(), []
         for found in present:
             name = os.fsencode(found.name)
-            stamp = (*found.stamp, photos.encode_sidecars(found.sidecars))
+            stamp = (*found.stamp, photos.encode_sidecars(found.sidecars), found.owns_stem)
             old = recorded.pop(name, None)
             # New permissions change no stamp, so an unreadable photo is always tried again.
-            if old is None or old[:3] != stamp or old[3] == "unreadable":
+            if old is None or old[:-1] != stamp or old[-1] == "unreadable":
                 due = min(found.touched, now) + SETTLE
                 changed.append((self._folder.id, directory, name, *stamp, due, self._priority))
         if changed:

@@ -1,6 +1,5 @@
 """Keeping the contact sheets in step with the groups."""
 
-import os
 from collections.abc import Callable
 
 from facetagd.people.population import Population
@@ -18,19 +17,22 @@ def refresh(db: Database, folder: ReviewFolder, population: Callable[[], Populat
     """Raises OSError."""
     groups = [group for group in conclusions.visible_groups(db) if len(group.faces) > 1]
     groups = [group for group in groups if group.person] + [group for group in groups if not group.person][:MOST]
-    present = set(os.listdir(folder.path)) if folder.path.is_dir() else set()
-    for stale in conclusions.groups_ever_shown(db) - {group.id for group in groups}:
-        if folder.sheet(stale).name in present:
-            folder.sheet(stale).unlink(missing_ok=True)
+    present = folder.sheets()
+    for stale in present - {group.id for group in groups}:
+        folder.remove_sheet(stale)
     for group in groups:
         shown, size = conclusions.shown(db, group.id)
         # The owner may name a sheet days after looking at it, so it changes only when it must.
         if not set(shown) <= set(group.faces) or len(group.faces) >= 2 * size:
             shown, size = _choose(population(), group, shown), len(group.faces)
-        elif folder.sheet(group.id).name in present:
+        elif group.id in present:
             continue
-        folder.write(folder.sheet(group.id), sheet.draw(group.id, [evidence.portrait(db, face) for face in shown]))
+        folder.remove_sheet(group.id)  # it must never show other faces than are recorded, even after a crash
         conclusions.set_shown(db, group.id, shown, size)
+        folder.write(
+            folder.sheet(group.id),
+            sheet.draw(group.id, [evidence.portrait(db, face) for face in shown], folder.signature),
+        )
 
 
 def _choose(faces: Population, group: Group, shown: list[int]) -> list[int]:

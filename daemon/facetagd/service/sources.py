@@ -14,11 +14,10 @@ from facetagd.config.schema import Config
 from facetagd.faces.pack import Pack
 from facetagd.people.population import as_vectors
 from facetagd.people.references import own_faces
+from facetagd.people.verdicts import CONFIG, PEOPLE_DIR
 from facetagd.service import deciding
 from facetagd.store import decisions, evidence, photos
 from facetagd.store.database import Database
-
-CONFIG, PEOPLE_DIR = "config", "people_dir"
 
 
 def read_config(db: Database, config: Config) -> list[str]:

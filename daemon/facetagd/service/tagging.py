@@ -1,147 +1,151 @@
 """The tag stage: make each photo's files say what the conclusions say."""
 
-import errno
 import logging
+import os
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import replace
 from pathlib import Path
 
 from facetagd import files
 from facetagd.config.schema import Config
 from facetagd.errors import ChangedError, TagError
+from facetagd.files import Stamp
 from facetagd.logs import IN_STATUS
+from facetagd.photos.find import is_raw
+from facetagd.service import writing
 from facetagd.service.deciding import read_verdicts
 from facetagd.store import conclusions, evidence, ledger, photos
 from facetagd.store.database import Database
 from facetagd.store.photos import Photo
-from facetagd.tags import plan
+from facetagd.tags import plan, viewers
 from facetagd.tags.merge import Tag, Wanted
-from facetagd.tags.viewers import needed_by
+from facetagd.tags.record import Record
 
 log = logging.getLogger(__name__)
 
 BATCH = 20
-REMEDIES = {
-    **dict.fromkeys((errno.EACCES, errno.EPERM), "Run facetagd as the user who owns the photos, with leave to write"),
-    **dict.fromkeys((errno.ENOSPC, errno.EDQUOT), "Free some space"),
-    errno.ENAMETOOLONG: "Shorten the photo's name",
-    errno.EROFS: "Mount it writable, and under systemd list it in ReadWritePaths",
-}
+LONGEST_NAME = 255  # bytes
 
 
-@dataclass
-class _Job:
-    photo: Photo  # its stamps follow our writes
-    wanted: Wanted
-    dated: bool
-    errors: list[str] = field(default_factory=list)
-    would: list[str] = field(default_factory=list)
-    not_embedded: str | None = None
+def prepare(db: Database, config: Config) -> None:
+    writing.clear_up(db)
+    with db.transaction():
+        if db.set_note("tagging", [config.write.target, config.write.dry_run, sorted(config.viewers)]):
+            photos.retag_all(db)
 
 
-class Tagging:
-    def __init__(self, db: Database, config: Config, namespace: str, on_changed: Callable[[Photo], None]) -> None:
-        self._db, self._config, self._namespace, self._on_changed = db, config, namespace, on_changed
-        self._needed = needed_by(config.viewers)
-        with db.transaction():
-            if db.set_note("tagging", [config.write.target, config.write.dry_run, sorted(self._needed)]):
-                photos.retag_all(db)
-        for path in ledger.unfinished(db):
-            with suppress(OSError):
-                files.temporary_for(path).unlink(missing_ok=True)
-                ledger.finish(db, path)
-
-    def advance(self) -> bool:
-        """Returns whether there was anything to do."""
-        batch = photos.next_to_tag(self._db, self._namespace, BATCH)
-        for photo in batch:
-            job = self._job(photo)
-            try:
-                if job.wanted.tags or ledger.has_written(self._db, photo.path, job.wanted.picture):
-                    self._tag(job)
-            except ChangedError:
-                self._on_changed(photo)
-                continue
-            for error in job.errors:
-                log.warning("Cannot write %s.", error, extra=IN_STATUS)
-            errors, would = ("; ".join(texts) or None for texts in (job.errors, job.would))
-            photos.set_tagged(self._db, photo, errors, job.not_embedded, would)
-        return bool(batch)
-
-    def _job(self, photo: Photo) -> _Job:
-        picture = evidence.picture_of(self._db, photo.id)
-        assert picture
-        faces = conclusions.in_picture(self._db, picture.id, self._namespace)
-        tags = [Tag(c.person, box, c.state) for box, c in faces.values() if c.written and c.person]
-        rejected = read_verdicts(self._db, self._config, picture.fingerprint).rejected if faces else {}
-        tags += [Tag(name, faces[face][0], "rejected") for face, people in rejected.items() for name in sorted(people)]
-        wanted = Wanted(picture.fingerprint, picture.frame, tuple(tags), picture.description, self._needed)
-        return _Job(photo, wanted, picture.taken is not None)
-
-    def _tag(self, job: _Job) -> None:
-        path = job.photo.path
-        embedded = self._embed(job)
-        sidecars = job.photo.sidecars or ([] if embedded else [(f"{path.name}.xmp", None)])
-        for name, stamp in sidecars:
-            try:
-                self._write(job, plan.sidecar_change(path.with_name(name), stamp, job.wanted))
-            except (TagError, OSError) as error:
-                job.errors.append(f"{path.with_name(name)}: {_reason(error)}")
-
-    def _embed(self, job: _Job) -> bool:
-        """Returns whether the photo itself now holds its names."""
-        path, asked = job.photo.path, self._config.write.target == "embedded"
-        # Back on sidecars, a name that we once embedded must still come out when it is taken back.
-        written = ledger.has_written(self._db, path, job.wanted.picture, embedded=True)
-        if not asked and not written:
-            return False
+def advance(db: Database, config: Config, on_changed: Callable[[Photo], None]) -> bool:
+    """Returns whether there was anything to do."""
+    batch = photos.next_to_tag(db, db.note("namespace"), BATCH)
+    for photo in batch:
         try:
-            self._write(job, plan.embedded_change(path, job.photo.stamp, job.wanted, only_take_back=not asked))
+            _Job(db, config, photo).run()
+        except ChangedError:
+            on_changed(photo)
+    return bool(batch)
+
+
+class _Job:
+    def __init__(self, db: Database, config: Config, photo: Photo) -> None:
+        self._db, self._config, self._photo = db, config, photo  # its stamps follow our writes
+        picture = evidence.picture_of(db, photo.id)
+        assert picture
+        faces = conclusions.in_picture(db, picture.id, db.note("namespace"))
+        tags = [Tag(c.person, box, c.state) for box, c in faces.values() if c.written and c.person]
+        self._has_names = bool(tags)
+        rejected = read_verdicts(db, config, picture.fingerprint).rejected if faces else {}
+        tags += [Tag(name, faces[face][0], "rejected") for face, people in rejected.items() for name in sorted(people)]
+        needed = viewers.needed_by(config.viewers)
+        self._wanted = Wanted(picture.fingerprint, picture.frame, tuple(tags), picture.description, needed)
+        self._untag = not self._has_names and bool(db.note("untagged"))
+        self._dated = picture.taken is not None
+        self._errors: list[str] = []
+        self._would: list[str] = []
+        self._places: list[str] = []
+        self._not_embedded: str | None = None
+
+    def run(self) -> None:
+        photo = self._photo
+        if self._has_names or photo.has_record or ledger.has_written(self._db, self._wanted.picture, photo.path):
+            embedded = self._embed()
+            for name, stamp in photo.sidecars or ([] if embedded else self._new_sidecars()):
+                self._sidecar(photo.path.with_name(name), stamp)
+        for error in self._errors:
+            log.warning("Cannot write %s.", error, extra=IN_STATUS)
+        photos.set_tagged(
+            self._db,
+            photo,
+            error="; ".join(self._errors) or None,
+            not_embedded=self._not_embedded if self._has_names else None,
+            would="; ".join(self._would) or None,
+            places=" ".join(self._places) if self._has_names else None,
+        )
+
+    def _new_sidecars(self) -> list[tuple[str, None]]:
+        path, short = self._photo.path, self._photo.owns_stem
+        if not self._has_names:
+            return []
+        if short and len(os.fsencode(f"{path.name}.xmp")) > LONGEST_NAME:
+            return [(f"{path.stem}.xmp", None)]
+        kinds = viewers.raw_sidecars(self._config.viewers) if short and is_raw(path.name) else [viewers.LONG]
+        return [(f"{path.name if kind == viewers.LONG else path.stem}.xmp", None) for kind in kinds]
+
+    def _sidecar(self, path: Path, stamp: Stamp | None) -> None:
+        try:
+            if self._untag and stamp:
+                self._carry_out(plan.untag_sidecar(path, stamp, self._wanted_in(path), self._earlier(path)))
+            else:
+                self._carry_out(plan.tag_sidecar(path, stamp, self._wanted_in(path)))
         except (TagError, OSError) as error:
-            job.not_embedded = _reason(error) if asked else None
-            if written:  # it may hold names that are out of date
-                job.errors.append(f"{path}: {_reason(error)}")
-            return False
+            self._errors.append(f"{path}: {writing.reason(error)}")
+            return
+        short = viewers.RAW_SHORT if is_raw(self._photo.path.name) else viewers.SHORT
+        self._places.append(viewers.LONG if len(path.stem) == len(self._photo.path.name) else short)
+
+    def _embed(self) -> bool:
+        """Returns whether the photo needs no new sidecar."""
+        photo, asked = self._photo, self._config.write.target == "embedded"
+        path, wanted = photo.path, self._wanted_in(photo.path)
+        # Back on sidecars, a name that we once embedded must still come out when it is taken back.
+        written = ledger.has_written(self._db, wanted.picture, path, embedded=True)
+        try:
+            if self._untag and plan.can_embed(path):
+                self._carry_out(plan.untag_photo(path, photo.stamp, wanted, self._earlier(path)))
+            elif asked or written:
+                self._carry_out(plan.tag_photo(path, photo.stamp, wanted, only_take_back=not asked))
+        except (TagError, OSError) as error:
+            lasting = isinstance(error, TagError | PermissionError)  # a full disk is no reason for a sidecar
+            self._not_embedded = writing.reason(error) if asked and lasting else None
+            if written or not lasting:  # it may hold names that are out of date
+                self._errors.append(f"{path}: {writing.reason(error)}")
+            return asked and not lasting
+        if asked:
+            is_jpeg = path.suffix.lower() not in (".png", ".webp")
+            self._places += [viewers.EMBEDDED, *[viewers.IPTC] * (is_jpeg and viewers.IPTC in wanted.needed)]
         return asked
 
-    def _write(self, job: _Job, change: plan.Change | None) -> None:
+    def _wanted_in(self, path: Path) -> Wanted:
+        return replace(self._wanted, last_record=Record.from_json(ledger.last_record(self._db, path)))
+
+    def _earlier(self, path: Path) -> list[bytes]:
+        return ledger.earlier_forms(self._db, self._wanted.picture, path, embedded=path == self._photo.path)
+
+    def _carry_out(self, change: plan.Change | None) -> None:
         if change is None:
             return
-        db, photo = self._db, job.photo
+        photo = self._photo
         if self._config.write.dry_run:
             log.info("Would write %s: %s", change.path, change.summary)
-            job.would.append(change.summary)
+            self._would.append(change.summary)
             return
         if files.stamp(photo.path) != photo.stamp:
             raise ChangedError(photo.path)
-        if change.stamp is None and files.stamp(change.path):
-            raise _in_the_way(change.path)
-        contents = change.before, change.after
-        ledger.intend(
-            db, photo.path, job.wanted.picture, change.path, change.merged.after, contents, change.packet_before
-        )
+        embedded = change.path == photo.path
         # Without a date of capture, viewers sort by the file's date.
-        keep_date = change.embedded and not job.dated
-        stamp = files.replace(change.path, change.after, change.stamp, photo.path, keep_date)
-        if change.embedded:
-            job.photo = photo._replace(stamp=stamp)
+        stamp = writing.write(self._db, photo.path, self._wanted.picture, change, embedded and not self._dated)
+        if embedded and stamp:
+            self._photo = photo._replace(stamp=stamp)
         else:
-            job.photo = photo._replace(
-                sidecars=tuple(sorted((dict(photo.sidecars) | {change.path.name: stamp}).items()))
-            )
-        with db.transaction():
-            photos.set_stamps(db, job.photo)
-            ledger.finish(db, change.path)
-            db.count_up("written")
-        log.debug("Wrote %s: %s", change.path, change.summary)
-
-
-def _in_the_way(path: Path) -> Exception:
-    return TagError("a folder has that name. Rename it") if path.is_dir() else ChangedError(path)
-
-
-def _reason(error: TagError | OSError) -> str:
-    if isinstance(error, TagError):
-        return str(error)
-    return f"{error.strerror}. {REMEDIES.get(error.errno or 0, 'Check the disk')}"
+            sidecars = dict(photo.sidecars) | {change.path.name: stamp}
+            self._photo = photo._replace(sidecars=tuple(sorted((name, s) for name, s in sidecars.items() if s)))
+        photos.set_stamps(self._db, self._photo)

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from facetagd.faces.face import Face
 from facetagd.faces.pack import Pack
 from facetagd.geometry import Frame
+from facetagd.people.labels import Heard
 from facetagd.store.photos import Photo
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ class Examined(NamedTuple):
     taken: float | None
     description: bytes | None
     faces: list[Face] | None  # None if the picture was analysed before
+    packets: list[tuple[str, Heard]]
 
 
 class Worker:

@@ -7,16 +7,20 @@ from typing import NamedTuple
 from facetagd.geometry import Box
 from facetagd.store.database import Database
 
+COLUMNS = "group_id, state, person, score, doubt, written"
+
 
 class Conclusion(NamedTuple):
     group: str | None = None
     state: str = "unknown"
     person: str | None = None
     score: float | None = None
+    doubt: str | None = None
+    written: bool = False
 
     @property
-    def written(self) -> tuple[str, str | None] | None:
-        return (self.state, self.person) if self.state in ("confirmed", "matched") else None
+    def tag(self) -> tuple[str, str | None] | None:
+        return (self.state, self.person) if self.written else None
 
 
 class Group(NamedTuple):
@@ -28,7 +32,7 @@ class Group(NamedTuple):
 
 def read(db: Database, namespace: str) -> dict[int, Conclusion]:
     rows = db.execute(
-        "SELECT id, group_id, state, person, score FROM conclusions JOIN faces ON id = face_id WHERE namespace = ?",
+        f"SELECT id, {COLUMNS} FROM conclusions JOIN faces ON id = face_id WHERE namespace = ?",
         (namespace,),
     )
     return {row[0]: Conclusion(*row[1:]) for row in rows}
@@ -39,17 +43,18 @@ def update(db: Database, old: dict[int, Conclusion], new: dict[int, Conclusion])
     with db.transaction():
         changed = {face: conclusion for face, conclusion in new.items() if conclusion != old.get(face)}
         db.executemany(
-            "INSERT OR REPLACE INTO conclusions VALUES (?, ?, ?, ?, ?)", [(face, *c) for face, c in changed.items()]
+            "INSERT OR REPLACE INTO conclusions VALUES (?, ?, ?, ?, ?, ?, ?)",
+            [(face, *c) for face, c in changed.items()],
         )
         db.executemany(
             "UPDATE photos SET retag = 1 WHERE picture_id = (SELECT picture_id FROM faces WHERE id = ?)",
-            [(face,) for face, c in changed.items() if c.written != old.get(face, Conclusion()).written],
+            [(face,) for face, c in changed.items() if c.tag != old.get(face, Conclusion()).tag],
         )
 
 
 def in_picture(db: Database, picture: int, namespace: str) -> dict[int, tuple[Box, Conclusion]]:
     rows = db.execute(
-        """SELECT id, x, y, w, h, group_id, state, person, score FROM faces JOIN conclusions ON face_id = id
+        f"""SELECT id, x, y, w, h, {COLUMNS} FROM faces JOIN conclusions ON face_id = id
         WHERE picture_id = ? AND namespace = ? ORDER BY x, y""",
         (picture, namespace),
     )
@@ -59,6 +64,24 @@ def in_picture(db: Database, picture: int, namespace: str) -> dict[int, tuple[Bo
 def person_of(db: Database, face: int) -> str | None:
     person: str | None = db.value("SELECT person FROM conclusions WHERE face_id = ?", face)
     return person
+
+
+def faces_of(db: Database, person: str) -> list[int]:
+    """Those with this name, and the others in their groups that are taken for nobody else."""
+    return db.column(
+        """SELECT face_id FROM conclusions WHERE (person = ?1 AND state != 'suggested')
+        OR (coalesce(person, ?1) = ?1 AND state != 'ignored' AND group_id IN
+            (SELECT group_id FROM conclusions WHERE person = ?1 AND state = 'confirmed' AND doubt IS NULL))""",
+        person,
+    )
+
+
+def people(db: Database) -> list[str]:
+    return db.column(
+        """SELECT DISTINCT person FROM conclusions JOIN faces ON id = face_id
+        WHERE state IN ('confirmed', 'matched') AND namespace = ?""",
+        db.note("namespace"),
+    )
 
 
 def members(db: Database, group: str) -> list[int]:
@@ -71,11 +94,14 @@ def members(db: Database, group: str) -> list[int]:
 def visible_groups(db: Database) -> list[Group]:
     """The largest first, with the faces that are in the library now. A group that is mostly ignored is left out."""
     rows = db.execute(
-        """SELECT group_id, count(DISTINCT photo_id), json_group_array(DISTINCT id)
-        FROM sightings WHERE group_id IS NOT NULL GROUP BY group_id HAVING avg(state = 'ignored') < 0.5"""
+        """SELECT group_id, count(DISTINCT photo_id), json_group_array(DISTINCT coalesce(leader_id, id))
+        FROM sightings LEFT JOIN twins ON face_id = id
+        WHERE group_id IS NOT NULL GROUP BY group_id HAVING avg(state = 'ignored') < 0.5"""
     )
     # A group may owe its name to a reference photo, which is no part of the library.
-    named = dict(db.execute("SELECT group_id, person FROM conclusions WHERE state = 'confirmed'").fetchall())
+    named = dict(
+        db.execute("SELECT group_id, person FROM conclusions WHERE state = 'confirmed' AND doubt IS NULL").fetchall()
+    )
     groups = [Group(group, named.get(group), count, json.loads(faces)) for group, count, faces in rows]
     return sorted(groups, key=lambda group: (-len(group.faces), group.id))
 
@@ -94,7 +120,3 @@ def set_shown(db: Database, group: str, faces: Iterable[int], group_size: int) -
     with db.transaction():
         db.execute("DELETE FROM shown WHERE group_id = ?", (group,))
         db.executemany("INSERT INTO shown VALUES (?, ?, ?)", [(group, face, group_size) for face in faces])
-
-
-def groups_ever_shown(db: Database) -> set[str]:
-    return set(db.column("SELECT DISTINCT group_id FROM shown"))

@@ -1,10 +1,11 @@
 """The state folder's database: opening, migrating, transactions and small notes."""
 
+import atexit
 import json
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -65,6 +66,7 @@ def connect(state_dir: Path) -> Database:
         db = sqlite3.connect(state_dir / FILE, timeout=60, isolation_level=None, factory=Database)
         db.folder, db.row_factory = state_dir, sqlite3.Row
         _migrate(db)
+        _keep_private(state_dir)
     except (OSError, sqlite3.OperationalError) as error:
         raise FacetagdError(
             f"Cannot use the state folder {state_dir}: {getattr(error, 'strerror', error)}. "
@@ -73,6 +75,24 @@ def connect(state_dir: Path) -> Database:
     # What cannot be remade is synced in the journal, so the database may lose its last moments.
     db.executescript("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON")
     return db
+
+
+def _keep_private(state_dir: Path) -> None:
+    if state_dir.stat().st_mode & 0o077:
+        with suppress(PermissionError):  # it is someone else's folder, and our files in it are private
+            state_dir.chmod(0o700)
+    owner = (state_dir / FILE).stat()
+    if os.geteuid() == 0 and owner.st_uid != 0:  # a command run with sudo must not lock the daemon's user out
+        atexit.register(_hand_back, state_dir, owner.st_uid, owner.st_gid)
+
+
+def _hand_back(state_dir: Path, user: int, group: int) -> None:
+    for _, folders, names, descriptor in os.fwalk(state_dir):
+        for name in folders + names:
+            with suppress(OSError):
+                status = os.stat(name, dir_fd=descriptor, follow_symlinks=False)
+                if status.st_uid == 0 and (name in folders or status.st_nlink == 1):
+                    os.chown(name, user, group, dir_fd=descriptor, follow_symlinks=False)
 
 
 def _migrate(db: Database) -> None:

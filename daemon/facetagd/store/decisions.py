@@ -12,13 +12,14 @@ IN_FORCE = "NOT EXISTS (SELECT 1 FROM decisions AS later WHERE later.undoes = de
 
 
 class Ruling(NamedTuple):
-    """What a decision in force says of one face."""
+    """What a decision in force says of one face, or of none."""
 
     decision: int
-    kind: str  # confirm, reject or ignore
+    kind: str  # see people/verdicts.py
     source: str
     person: str | None
-    face: int
+    new_name: str | None
+    face: int | None  # None in a decision about a person, or about everything
 
 
 def decide(
@@ -27,6 +28,18 @@ def decide(
     """The faces are recorded by picture and box, which outlast their rows."""
     marks = [_mark(db, face) for face in faces]
     _append(db, {"kind": kind, "source": source, "claim": claim, "person": person, "marks": marks})
+
+
+def rename(db: Database, person: str, new_name: str, source: str) -> None:
+    _append(db, {"kind": "rename", "source": source, "person": person, "new_name": new_name})
+
+
+def in_force(db: Database, kind: str) -> list[int]:
+    return db.column(f"SELECT id FROM decisions WHERE kind = ? AND {IN_FORCE}", kind)
+
+
+def was_claimed(db: Database, source: str, claim: str) -> bool:
+    return bool(db.value("SELECT 1 FROM decisions WHERE source = ? AND claim = ?", source, claim))
 
 
 def undo(db: Database, decision: int, source: str) -> None:
@@ -60,7 +73,7 @@ def claims(db: Database, source: str) -> dict[str, int]:
 def rulings(db: Database, namespace: str, picture: str | None = None) -> list[Ruling]:
     """Oldest first. Each mark falls on the face that overlaps it most."""
     rows = db.execute(
-        f"""SELECT marks.rowid, decisions.id, kind, source, person, faces.id,
+        f"""SELECT marks.rowid, decisions.id, kind, source, person, new_name, faces.id,
             marks.x, marks.y, marks.w, marks.h, faces.x, faces.y, faces.w, faces.h
         FROM marks CROSS JOIN decisions ON decisions.id = decision_id
         CROSS JOIN pictures USING (fingerprint) CROSS JOIN faces ON picture_id = pictures.id AND namespace = ?
@@ -69,9 +82,14 @@ def rulings(db: Database, namespace: str, picture: str | None = None) -> list[Ru
     )
     candidates = defaultdict(list)
     for row in rows:
-        if (overlap := Box(*row[6:10]).overlap(Box(*row[10:]))) >= SAME_FACE:
-            candidates[row[0]].append((overlap, Ruling(*row[1:6])))
-    return sorted((max(found)[1] for found in candidates.values()), key=lambda ruling: ruling.decision)
+        if (overlap := Box(*row[7:11]).overlap(Box(*row[11:]))) >= SAME_FACE:
+            candidates[row[0]].append((overlap, Ruling(*row[1:7])))
+    general = db.execute(
+        f"""SELECT id, kind, source, person, new_name, NULL FROM decisions
+        WHERE kind IN ('rename', 'forget', 'untag') AND {IN_FORCE}"""
+    )
+    found = [max(overlaps)[1] for overlaps in candidates.values()] + [Ruling(*row) for row in general]
+    return sorted(found, key=lambda ruling: ruling.decision)
 
 
 def _append(db: Database, decision: journal.Entry) -> None:

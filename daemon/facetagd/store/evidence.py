@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from facetagd import ids
 from facetagd.faces.face import Face
-from facetagd.geometry import Frame
+from facetagd.geometry import Box, Frame
 from facetagd.store.database import Database
 
 KEPT_UNSEEN = 90 * 24 * 3600
@@ -93,6 +93,40 @@ def vectors_in(db: Database, picture: int, namespace: str) -> dict[int, bytes]:
         (picture, namespace),
     )
     return dict(rows.fetchall())
+
+
+def boxes_in(db: Database, picture: int, namespace: str) -> dict[int, Box]:
+    rows = db.execute("SELECT id, x, y, w, h FROM faces WHERE picture_id = ? AND namespace = ?", (picture, namespace))
+    return {row[0]: Box(*row[1:]) for row in rows}
+
+
+def twins(db: Database) -> dict[int, int]:
+    sql = "SELECT face_id, leader_id FROM twins JOIN faces ON id = face_id WHERE namespace = ?"
+    return dict(db.execute(sql, (db.note("namespace"),)).fetchall())
+
+
+def add_twin(db: Database, face: int, leader: int) -> None:
+    db.execute("INSERT OR REPLACE INTO twins VALUES (?, ?)", (face, leader))
+
+
+def erase(db: Database, faces: Iterable[int]) -> None:
+    """Beyond recovery from the database's files. The pictures still count as analysed."""
+    rows = [(face,) for face in faces]
+    with db.transaction():
+        db.executemany(
+            "UPDATE photos SET retag = 1 WHERE picture_id = (SELECT picture_id FROM faces WHERE id = ?)", rows
+        )
+        db.executemany(
+            "UPDATE shown SET group_size = 0 WHERE group_id IN (SELECT group_id FROM shown WHERE face_id = ?)", rows
+        )
+        db.executemany("DELETE FROM faces WHERE id = ?", rows)
+        db.set_note("to_scrub", True)
+
+
+def scrub(db: Database) -> None:
+    if db.note("to_scrub"):
+        db.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
+        db.set_note("to_scrub", None)
 
 
 def reference_photos(db: Database) -> list[sqlite3.Row]:

@@ -2,45 +2,72 @@
 
 import base64
 import hashlib
+import json
 import os
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from facetagd.store import journal
 from facetagd.store.database import Database
 
 
-def intend(
-    db: Database,
-    photo: Path,
-    picture: str,
-    path: Path,
-    names: list[str],
-    file: tuple[bytes | None, bytes],
-    packet: bytes | None,
-) -> None:
-    """Before the write. `file` is its content before and after, and `packet` is the XMP that it had."""
-    before, after = (None if data is None else hashlib.sha256(data).hexdigest() for data in file)
-    is_ours = db.value("SELECT 1 FROM writes WHERE sha256_after = ?", before)
-    entry = {"entry": "write", "photo": str(photo), "picture": picture, "path": str(path), "names": names}
-    kept = None if packet is None or is_ours else base64.b64encode(packet).decode()
-    journal.append(db, entry | {"before": before, "after": after, "packet": kept})
+class Write(NamedTuple):
+    photo: Path
+    picture: str
+    path: Path
+    names: list[str]
+    record: dict[str, Any]
+    before: bytes | None  # the whole file
+    after: bytes | None
+    replaced: bytes | None  # the part of `before` that held the XMP
+
+
+def intend(db: Database, write: Write) -> None:
+    """Before the write."""
+    before, after = (None if data is None else hashlib.sha256(data).hexdigest() for data in (write.before, write.after))
+    is_ours = db.value("SELECT 1 FROM writes WHERE sha256_after = ? AND fingerprint = ?", before, write.picture)
+    replaced = None if write.replaced is None or is_ours else base64.b64encode(write.replaced).decode()
+    paths = {"photo": str(write.photo), "path": str(write.path)}
+    journal.append(
+        db, {"entry": "write", **write._asdict(), **paths, "before": before, "after": after, "replaced": replaced}
+    )
 
 
 def unfinished(db: Database) -> list[Path]:
-    return [Path(os.fsdecode(path)) for path in db.column("SELECT path FROM writes WHERE NOT finished")]
+    return [Path(os.fsdecode(path)) for path in db.column("SELECT DISTINCT path FROM writes WHERE NOT finished")]
 
 
-def finish(db: Database, path: Path) -> None:
-    db.execute("UPDATE writes SET finished = 1 WHERE NOT finished AND path = ?", (os.fsencode(path),))
+def finish(db: Database, path: Path, succeeded: bool = False) -> None:
+    db.execute("UPDATE writes SET finished = ? WHERE path = ? AND NOT finished", (1 + succeeded, os.fsencode(path)))
 
 
-def has_written(db: Database, photo: Path, picture: str, embedded: bool = False) -> bool:
-    """For this path, or for this picture wherever it was."""
-    return bool(
-        db.value(
-            "SELECT 1 FROM writes WHERE (photo = ? OR fingerprint = ?) AND (path = photo OR NOT ?)",
-            os.fsencode(photo),
-            picture,
-            embedded,
-        )
+def has_written(db: Database, picture: str, photo: Path | None = None, embedded: bool = False) -> bool:
+    """For this picture wherever it was, or for this path."""
+    sql = "SELECT 1 FROM writes WHERE (fingerprint = ? OR photo = ?) AND (path = photo OR NOT ?)"
+    return bool(db.value(sql, picture, photo and os.fsencode(photo), embedded))
+
+
+def last_record(db: Database, path: Path) -> dict[str, Any] | None:
+    text = db.value("SELECT record FROM writes WHERE path = ? ORDER BY id DESC", os.fsencode(path))
+    return json.loads(text) if text else None
+
+
+def earlier_forms(db: Database, picture: str, path: Path, embedded: bool) -> list[bytes]:
+    """What our writes replaced, for this picture or at this path. The latest at this path comes first."""
+    return db.column(
+        """SELECT replaced FROM writes WHERE (fingerprint = ?1 OR path = ?2) AND (path = photo) = ?3
+        AND replaced IS NOT NULL ORDER BY path = ?2 DESC, id DESC""",
+        picture,
+        os.fsencode(path),
+        embedded,
     )
+
+
+def repeats(db: Database, path: Path, names: list[str], since: float) -> int:
+    """How many of the latest writes to a file, in a row, put these same names there."""
+    rows = db.column(
+        "SELECT names FROM writes WHERE path = ? AND time > ? AND finished = 2 ORDER BY id DESC",
+        os.fsencode(path),
+        since,
+    )
+    return next((count for count, text in enumerate(rows) if json.loads(text) != names), len(rows))

@@ -13,7 +13,7 @@ from facetagd.store.database import Database
 BACKLOG, NEW, REFERENCE = 0, 1, 2  # priorities
 Sidecars = tuple[tuple[str, Stamp], ...]
 
-SELECT = """SELECT photos.id, path, directory, name, size, mtime_ns, sidecars, priority
+SELECT = """SELECT photos.id, path, directory, name, size, mtime_ns, sidecars, owns_stem, has_record, priority
 FROM photos CROSS JOIN folders ON folders.id = folder_id"""
 
 
@@ -29,6 +29,8 @@ class Photo(NamedTuple):
     path: Path
     stamp: Stamp
     sidecars: Sidecars
+    owns_stem: bool
+    has_record: bool
     priority: int
 
 
@@ -59,10 +61,10 @@ def set_offline(db: Database, folder: Folder, reason: str | None) -> None:
     db.execute("UPDATE folders SET offline = ?1 WHERE id = ?2 AND offline IS NOT ?1", (reason, folder.id))
 
 
-def in_directory(db: Database, folder: Folder, directory: bytes) -> dict[bytes, tuple[int, int, str, str]]:
-    """By name: size, mtime, sidecars and status."""
+def in_directory(db: Database, folder: Folder, directory: bytes) -> dict[bytes, tuple[int, int, str, bool, str]]:
+    """By name: size, mtime, sidecars, owns_stem and status."""
     rows = db.execute(
-        "SELECT name, size, mtime_ns, sidecars, status FROM photos WHERE folder_id = ? AND directory = ?",
+        "SELECT name, size, mtime_ns, sidecars, owns_stem, status FROM photos WHERE folder_id = ? AND directory = ?",
         (folder.id, directory),
     )
     return {row[0]: row[1:] for row in rows}
@@ -81,20 +83,74 @@ def count(db: Database, folder: Folder) -> int:
     return int(db.value("SELECT count(*) FROM photos WHERE folder_id = ?", folder.id))
 
 
-def set_pending(db: Database, rows: Iterable[tuple[int, bytes, bytes, int, int, str, float, int]]) -> None:
-    """Each row: folder, directory, name, size, mtime, sidecars, due and priority."""
+def set_pending(db: Database, rows: Iterable[tuple[int, bytes, bytes, int, int, str, bool, float, int]]) -> None:
+    """Each row: folder, directory, name, size, mtime, sidecars, owns_stem, due and priority."""
     with db.transaction():
         db.executemany(
-            """INSERT INTO photos (folder_id, directory, name, size, mtime_ns, sidecars, due, priority, status)
-            VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'pending') ON CONFLICT (folder_id, directory, name) DO UPDATE
-            SET (size, mtime_ns, sidecars, due, priority, status, error) = (?4, ?5, ?6, ?7, ?8, 'pending', NULL)""",
+            """INSERT INTO photos
+            (folder_id, directory, name, size, mtime_ns, sidecars, owns_stem, due, priority, status)
+            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 'pending')
+            ON CONFLICT (folder_id, directory, name) DO UPDATE
+            SET (size, mtime_ns, sidecars, owns_stem, due, priority, status, error)
+            = (?4, ?5, ?6, ?7, ?8, ?9, 'pending', NULL)""",
             rows,
         )
 
 
 def remove(db: Database, folder: Folder, gone: Iterable[tuple[bytes, bytes]]) -> None:
     with db.transaction():
-        db.executemany(f"DELETE FROM photos WHERE folder_id = {folder.id} AND directory = ? AND name = ?", gone)
+        for key in ((folder.id, *place) for place in gone):
+            photo = _photo(db.execute(f"{SELECT} WHERE folder_id = ? AND directory = ? AND name = ?", key).fetchone())
+            for sidecar, _ in photo.sidecars if folder.role == "library" else ():
+                db.execute(
+                    """INSERT OR REPLACE INTO orphans SELECT ?, ?, fingerprint
+                    FROM photos JOIN pictures ON pictures.id = picture_id WHERE photos.id = ?""",
+                    (os.fsencode(photo.path.with_name(sidecar)), os.fsencode(photo.path), photo.id),
+                )
+            db.execute("DELETE FROM photos WHERE id = ?", (photo.id,))
+
+
+def orphans(db: Database, limit: int) -> list[tuple[Path, Path, str]]:
+    """Each sidecar, with the photo and the picture that it belonged to."""
+    rows = db.execute("SELECT path, photo, fingerprint FROM orphans LIMIT ?", (limit,))
+    return [(Path(os.fsdecode(path)), Path(os.fsdecode(photo)), picture) for path, photo, picture in rows]
+
+
+def drop_orphan(db: Database, path: Path) -> None:
+    db.execute("DELETE FROM orphans WHERE path = ?", (os.fsencode(path),))
+
+
+def set_passed_over(db: Database, folder: Folder, counts: Mapping[bytes, Mapping[str, int]], everywhere: bool) -> None:
+    """By directory."""
+    old = dict(db.execute("SELECT directory, counts FROM passed_over WHERE folder_id = ?", (folder.id,)).fetchall())
+    new = {directory: json.dumps(kinds, sort_keys=True) for directory, kinds in counts.items() if kinds}
+    with db.transaction():
+        for directory in (old.keys() if everywhere else old.keys() & counts.keys()) - new.keys():
+            db.execute("DELETE FROM passed_over WHERE folder_id = ? AND directory = ?", (folder.id, directory))
+        rows = [(folder.id, *row) for row in new.items() - old.items()]
+        db.executemany("INSERT OR REPLACE INTO passed_over VALUES (?, ?, ?)", rows)
+
+
+def same_shot(db: Database, photo: Photo) -> list[tuple[str, int]]:
+    """The name and picture of the other photos beside this one that have its stem and its time of capture."""
+    stem = os.fsencode(photo.path.stem)
+    rows = db.execute(
+        """SELECT other.name, other.picture_id FROM photos AS own
+        JOIN photos AS other ON (other.folder_id, other.directory) = (own.folder_id, own.directory)
+        JOIN pictures AS a ON a.id = own.picture_id JOIN pictures AS b ON b.id = other.picture_id
+        WHERE own.id = ? AND other.name > ? AND other.name < ? AND a.id != b.id AND a.taken = b.taken""",
+        (photo.id, stem + b".", stem + b"/"),  # "/" follows "."
+    )
+    return [(os.fsdecode(name), picture) for name, picture in rows]
+
+
+def heard(db: Database, photo: Photo) -> list[list[str]] | None:
+    text = db.value("SELECT heard FROM photos WHERE id = ?", photo.id)
+    return json.loads(text) if text else None
+
+
+def set_heard(db: Database, photo: Photo, names: list[list[str]], has_record: bool) -> None:
+    db.execute("UPDATE photos SET heard = ?, has_record = ? WHERE id = ?", (json.dumps(names), has_record, photo.id))
 
 
 def demote_flood(db: Database, most: int) -> None:
@@ -163,10 +219,13 @@ def next_to_tag(db: Database, namespace: str, limit: int) -> list[Photo]:
     return [_photo(row) for row in rows]
 
 
-def set_tagged(db: Database, photo: Photo, error: str | None, not_embedded: str | None, would: str | None) -> None:
+def set_tagged(
+    db: Database, photo: Photo, *, error: str | None, not_embedded: str | None, would: str | None, places: str | None
+) -> None:
     db.execute(
-        f"UPDATE photos SET retag = 0, priority = {BACKLOG}, tag_error = ?, not_embedded = ?, would = ? WHERE id = ?",
-        (error, not_embedded, would, photo.id),
+        """UPDATE photos SET (retag, priority, tag_error, not_embedded, would, places) = (0, ?, ?, ?, ?, ?)
+        WHERE id = ?""",
+        (BACKLOG, error, not_embedded, would, places, photo.id),
     )
 
 
@@ -179,6 +238,6 @@ def retag_unfinished(db: Database) -> None:
 
 
 def _photo(row: sqlite3.Row) -> Photo:
-    number, folder, directory, name, size, mtime_ns, sidecars, priority = row
+    number, folder, directory, name, size, mtime_ns, sidecars, *rest = row
     stamps = tuple((sidecar, Stamp(*stamp)) for sidecar, stamp in json.loads(sidecars))
-    return Photo(number, Path(path_of(folder, directory, name)), Stamp(size, mtime_ns), stamps, priority)
+    return Photo(number, Path(path_of(folder, directory, name)), Stamp(size, mtime_ns), stamps, *rest)

@@ -1,97 +1,72 @@
-"""Putting an XMP packet into a JPEG, with every other byte kept."""
+"""XMP inside a photo, in the formats where a change can be proved lossless."""
 
-import struct
 from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Protocol
 
 from facetagd import jpeg
-from facetagd.errors import TagError
+from facetagd.errors import CannotEmbedError
+from facetagd.tags import in_jpeg, in_png, in_webp
 
-XMP = b"http://ns.adobe.com/xap/1.0/\0"
-MAX_PACKET = 0xFFFF - 2 - len(XMP)
-MP_ENTRIES = 0xB002
+SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp")
+OTHER_FORMAT = "only JPEG, PNG and WebP can be changed without loss"
 
 
-class CannotEmbedError(TagError):
-    """The names go into a sidecar instead. The message says why."""
+class Carrier(Protocol):
+    """A format. Its *part* is the bytes that hold the packet, exactly as they stand in the file."""
+
+    def held(self, photo: bytes) -> bytes | None: ...
+    def unwrap(self, part: bytes) -> bytes: ...
+    def wrap(self, packet: bytes) -> bytes: ...
+    def put(self, photo: bytes, part: bytes | None) -> bytes: ...
+
+    def check(self, photo: bytes) -> None:
+        """Refuse a file in which something would stop working if its bytes moved."""
+
+    def kept(self, photo: bytes) -> list[bytes]:
+        """All that a write must leave as it is."""
+
+
+def held(photo: bytes) -> bytes | None:
+    with _carrier(photo) as carrier:
+        return carrier.held(photo)
+
+
+def unwrap(photo: bytes, part: bytes | None) -> bytes | None:
+    with _carrier(photo) as carrier:
+        return (part and carrier.unwrap(part)) or None
 
 
 def read_packet(photo: bytes) -> bytes | None:
-    found = _xmp_segment(photo, _segments(photo))
-    return found and photo[found.body + len(XMP) : found.end].rstrip(b"\0")
+    return unwrap(photo, held(photo))
 
 
 def with_packet(photo: bytes, packet: bytes) -> bytes:
-    segments = _segments(photo)
-    if any(s.marker == jpeg.APP11 and b"c2pa" in photo[s.body : s.end] for s in segments):
-        raise CannotEmbedError("it is signed with C2PA, which any change would break")
-    if len(packet) > MAX_PACKET:
-        raise CannotEmbedError("its XMP would not fit in a JPEG segment")
-    if old := _xmp_segment(photo, segments):
-        start, end = old.start, old.end
-    else:  # JFIF and EXIF must stay first
-        start = end = next(
-            s.start for s in segments if s.marker != jpeg.APP0 and not s.holds(photo, jpeg.APP1, b"Exif")
-        )
-    segment = bytes([0xFF, jpeg.APP1]) + (2 + len(XMP) + len(packet)).to_bytes(2) + XMP + packet
-    growth = len(segment) - (end - start)
-    result = bytearray(photo)
-    for position, order, base in _pictures(photo, segments):
-        size, offset = struct.unpack_from(f"{order}II", photo, position)
-        if offset == 0:  # this picture itself
-            size += growth if size else 0
-        elif base < start:
-            offset += growth
-        struct.pack_into(f"{order}II", result, position, max(size, 0), offset)
-    result[start:end] = segment
-    new = bytes(result)
-    if read_packet(new) != packet or _outside_xmp(new) != _outside_xmp(photo):
-        raise CannotEmbedError("the rest of the file could not be shown to stay the same")
+    with _carrier(photo) as carrier:
+        return with_part(photo, carrier.wrap(packet))
+
+
+def with_part(photo: bytes, part: bytes | None) -> bytes:
+    """The proof: all else is equal, and where a packet is put in, putting the old part back gives the old file."""
+    with _carrier(photo) as carrier:
+        carrier.check(photo)
+        new = carrier.put(photo, part)
+        reversible = read_packet(new) is None or carrier.put(new, carrier.held(photo)) == photo
+        if not reversible or carrier.kept(new) != carrier.kept(photo) or read_packet(new) != unwrap(photo, part):
+            raise CannotEmbedError("the rest of the file could not be shown to stay the same")
     return new
 
 
-def _segments(photo: bytes) -> list[jpeg.Segment]:
+@contextmanager
+def _carrier(photo: bytes) -> Iterator[Carrier]:
     try:
-        return jpeg.segments(photo)
-    except ValueError as error:
-        raise CannotEmbedError(str(error)) from None
-
-
-def _xmp_segment(photo: bytes, segments: list[jpeg.Segment]) -> jpeg.Segment | None:
-    found = [segment for segment in segments if segment.holds(photo, jpeg.APP1, XMP)]
-    if len(found) > 1:
-        raise CannotEmbedError("it has two XMP packets, and viewers differ in which they read")
-    return found[0] if found else None
-
-
-def _pictures(photo: bytes, segments: list[jpeg.Segment]) -> Iterator[tuple[int, str, int]]:
-    """For each picture of an MPF index, such as a gain map: where its size and offset stand,
-    their byte order, and the place that the offset counts from."""
-    for segment in segments:
-        if not segment.holds(photo, jpeg.APP2, b"MPF\0"):
-            continue
-        base = segment.body + 4
-        index = photo[base : segment.end]
-        order = "<" if index.startswith(b"II") else ">"
-        try:
-            (directory,) = struct.unpack_from(f"{order}I", index, 4)
-            (count,) = struct.unpack_from(f"{order}H", index, directory)
-            fields = [struct.unpack_from(f"{order}HHII", index, directory + 2 + 12 * n) for n in range(count)]
-            for length, first in ((length, first) for tag, _, length, first in fields if tag == MP_ENTRIES):
-                for entry in range(first, first + length, 16):
-                    struct.unpack_from("16x", index, entry)
-                    yield base + entry + 4, order, base
-        except struct.error:
-            raise CannotEmbedError("its index of further pictures (MPF) is damaged") from None
-
-
-def _outside_xmp(photo: bytes) -> list[bytes]:
-    """What a write must keep: every byte but the packet and MPF's numbers, and what those numbers point to."""
-    segments = _segments(photo)
-    rest, pictures = bytearray(photo), []
-    for position, order, base in _pictures(photo, segments):
-        size, offset = struct.unpack_from(f"{order}II", photo, position)
-        pictures.append(photo[base + offset : base + offset + size] if offset else b"")
-        rest[position : position + 8] = bytes(8)
-    if xmp := _xmp_segment(photo, segments):
-        del rest[xmp.start : xmp.end]
-    return [bytes(rest), *pictures]
+        if photo.startswith(jpeg.START):
+            yield in_jpeg
+        elif photo.startswith(b"\x89PNG"):
+            yield in_png
+        elif photo.startswith(b"RIFF") and photo[8:12] == b"WEBP":
+            yield in_webp
+        else:
+            raise CannotEmbedError(OTHER_FORMAT)
+    except (ValueError, IndexError, OverflowError) as error:
+        raise CannotEmbedError(f"its structure is unusual ({error})") from None

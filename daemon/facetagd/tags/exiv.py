@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 
 import pyexiv2
 
+from facetagd.tags.iptc import decoded
+
 pyexiv2.set_log_level(4)  # otherwise it prints, and raises one file's warnings on the next
 
 NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
@@ -20,7 +22,7 @@ class Metadata:
         found = self.older.get(key) or []
         texts = [found] if isinstance(found, str) else found
         if not key.startswith("Exif.Image.XP"):  # those are UTF-16, and come decoded
-            texts = [_decoded(text) for text in texts]
+            texts = [decoded(text.encode("latin-1")) for text in texts]
         return [text for text in (NOT_IN_XML.sub("", text).strip() for text in texts) if text]
 
 
@@ -40,11 +42,3 @@ def region_names(file: bytes) -> set[str]:
     with suppress(RuntimeError), pyexiv2.ImageData(file) as image:
         return {str(text) for key, text in image.read_xmp().items() if key.endswith(":Name")}
     return set()
-
-
-def _decoded(latin1: str) -> str:
-    """IPTC and EXIF text is UTF-8 or a Windows code page, and rarely says which."""
-    try:
-        return latin1.encode("latin-1").decode()
-    except UnicodeDecodeError:
-        return latin1.encode("latin-1").decode("cp1252", "replace")

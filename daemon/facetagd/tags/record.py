@@ -1,20 +1,16 @@
 """What we did to a packet, kept in our own namespace, because viewers rebuild the regions themselves."""
 
-import hashlib
-from dataclasses import dataclass, field
+import re
+from dataclasses import astuple, dataclass, field
+from typing import Any
 
-from facetagd import names
 from facetagd.geometry import Box
 from facetagd.tags.rdf import NAMESPACES, Packet, Struct
 from facetagd.tags.regions import format_box, parse_box
 
 WRITTEN = ("confirmed", "matched")
 OURS = f"{{{NAMESPACES['facetagd']}}}"
-
-
-def veiled(name: str) -> str:
-    """Stands for a name that was taken back, so that the file no longer holds the name itself."""
-    return hashlib.sha256(names.key(name).encode()).hexdigest()[:16]
+PROPERTY = re.compile(r"\{[^{}]+\}[A-Za-z_][\w.-]*")
 
 
 @dataclass
@@ -44,8 +40,12 @@ class Record:
             packet.texts("facetagd:Made"),
             _read_pairs(packet, "facetagd:Keywords"),
             _read_pairs(packet, "facetagd:Copies"),
-            dict(_read_pairs(packet, "facetagd:Seeded")),
+            {name: digest for name, digest in _read_pairs(packet, "facetagd:Seeded") if PROPERTY.fullmatch(name)},
         )
+
+    @property
+    def names(self) -> list[str]:
+        return [entry.person for entry in self.entries if entry.state in WRITTEN]
 
     def write(self, packet: Packet) -> None:
         packet.set_text("facetagd:Picture", self.picture)
@@ -60,6 +60,23 @@ class Record:
         for name, pairs in (("Keywords", self.keywords), ("Copies", self.copies), ("Seeded", self.seeded.items())):
             for pair in pairs:
                 packet.make_array(f"facetagd:{name}").add_text(" ".join(pair))
+
+    def as_json(self) -> dict[str, Any]:
+        """For the ledger. The seed is left out, since it cannot be told from an edit without its file."""
+        return {
+            "picture": self.picture,
+            "entries": [astuple(entry) for entry in self.entries],
+            "made": [m for m in self.made if ":" in m],
+            "keywords": self.keywords,
+            "copies": self.copies,
+        }
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any] | None) -> "Record | None":
+        if not fields:
+            return None
+        entries = [Entry(person, Box(*box), *rest) for person, box, *rest in fields["entries"]]
+        return cls(fields["picture"], entries, fields["made"], fields["keywords"], fields["copies"])
 
     @staticmethod
     def remove(packet: Packet) -> None:

@@ -1,11 +1,11 @@
-"""Face regions in the two schemas that viewers read: MWG and Microsoft's. Boxes are in the stored frame."""
+"""Face regions in the schemas of MWG, Microsoft and ACDSee. Boxes are in the stored frame."""
 
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from facetagd import names
-from facetagd.geometry import Box, Frame
+from facetagd.geometry import SAME_FACE, Box, Frame
 from facetagd.tags.rdf import Array, Packet, Struct, full
 
 DIMENSIONS = "mwg-rs:AppliedToDimensions"
@@ -51,6 +51,10 @@ class Region:
         """Whether it holds only fields that we write."""
         return set(self.struct.names()) <= {full(field) for field in self.schema.fields}
 
+    def overlap(self, box: Box) -> float:
+        own = self.box
+        return own.overlap(box) if own else 0.0
+
     def is_called(self, name: str) -> bool:
         return self.name is not None and names.key(self.name) == names.key(name)
 
@@ -91,6 +95,10 @@ class Schema:
         self.write_box(struct, box)
         return Region(self, struct)
 
+    def aspect(self, packet: Packet) -> float | None:
+        """Width over height of the picture that the regions were made for, if that is recorded."""
+        return None
+
     def read_box(self, region: Struct) -> Box | None:
         raise NotImplementedError
 
@@ -102,12 +110,11 @@ class Mwg(Schema):
     key, holder, listing, name_field = "mwg", "mwg-rs:Regions", "mwg-rs:RegionList", "mwg-rs:Name"
     fields = (name_field, "mwg-rs:Type", "mwg-rs:Area")
 
+    def aspect(self, packet: Packet) -> float | None:
+        return _aspect(packet.struct(self.holder), DIMENSIONS, "stDim")
+
     def read_box(self, region: Struct) -> Box | None:
-        area = region.struct("mwg-rs:Area")
-        if not area or (region.text("mwg-rs:Type") or "Face").strip().lower() != "face":
-            return None
-        centred = _box(area.text(f"stArea:{field}") for field in "xywh")
-        return centred and Box.around(*centred)
+        return _face_box(region.text("mwg-rs:Type"), region.struct("mwg-rs:Area"), "stArea")
 
     def write_box(self, region: Struct, box: Box) -> None:
         region.set_text("mwg-rs:Type", "Face")
@@ -133,5 +140,39 @@ class Microsoft(Schema):
         region.set_text("MPReg:Rectangle", format_box(box))
 
 
-MWG, MICROSOFT = Mwg(), Microsoft()
-SCHEMAS: tuple[Schema, ...] = (MWG, MICROSOFT)
+class Acdsee(Schema):
+    """Only read. A name that ACDSee gave by itself is a guess, and counts as no face."""
+
+    key, holder, listing, name_field = "acdsee", "acdsee-rs:Regions", "acdsee-rs:RegionList", "acdsee-rs:Name"
+
+    def aspect(self, packet: Packet) -> float | None:
+        return _aspect(packet.struct(self.holder), "acdsee-rs:AppliedToDimensions", "acdsee-stDim")
+
+    def read_box(self, region: Struct) -> Box | None:
+        if (region.text("acdsee-rs:NameAssignType") or "").strip().lower() != "manual":
+            return None
+        area = region.struct("acdsee-rs:DLYArea") or region.struct("acdsee-rs:ALGArea")
+        return _face_box(region.text("acdsee-rs:Type"), area, "acdsee-stArea")
+
+
+def _face_box(kind: str | None, area: Struct | None, prefix: str) -> Box | None:
+    if not area or (kind or "Face").strip().lower() != "face":
+        return None
+    centred = _box(area.text(f"{prefix}:{field}") for field in "xywh")
+    return centred and Box.around(*centred)
+
+
+def _aspect(holder: Struct | None, field: str, prefix: str) -> float | None:
+    size = holder and holder.struct(field)
+    box = size and _box(["0", "0", size.text(f"{prefix}:w"), size.text(f"{prefix}:h")])
+    return box.w / box.h if box else None
+
+
+def on_face(regions: list[Region], box: Box) -> Region | None:
+    """A named region counts before a nameless one, and then the one that overlaps most."""
+    close = [region for region in regions if region.overlap(box) >= SAME_FACE]
+    return max(close, key=lambda region: (region.name is not None, region.overlap(box)), default=None)
+
+
+MWG, MICROSOFT, ACDSEE = Mwg(), Microsoft(), Acdsee()
+SCHEMAS: tuple[Schema, ...] = (MWG, MICROSOFT)  # those that we write

@@ -5,11 +5,12 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from facetagd.errors import TagError
-from facetagd.geometry import TURNS
-from facetagd.tags import exiv, keywords
+from facetagd.geometry import TURNS, Frame
+from facetagd.tags import exiv, iptc, keywords
 from facetagd.tags.rdf import Packet, full
-from facetagd.tags.record import Record
+from facetagd.tags.record import PROPERTY, Record
 from facetagd.tags.regions import SCHEMAS
+from facetagd.tags.strip import adopt, strip
 
 ORIENTATION = full("tiff:Orientation")
 SIDECAR = "sidecar"  # in a record's `made`: the whole file is ours
@@ -40,18 +41,22 @@ OLDER_FIELDS: Mapping[str, tuple[str | None, tuple[str, ...]]] = {
 }
 
 
-def embedded_packet(metadata: exiv.Metadata) -> Packet:
+def embedded_packet(metadata: exiv.Metadata, last_record: Record | None) -> Packet:
     """XMP that does not parse is hidden from viewers already, and counts as none."""
     with suppress(TagError):
-        return Packet(metadata.xmp)
+        packet = Packet(metadata.xmp)
+        adopt(packet, last_record)
+        return packet
     return Packet()
 
 
-def build(embedded: Packet, metadata: exiv.Metadata) -> bytes | None:
-    """The seed, from a photo's packet with our own names stripped, and from its IPTC and EXIF."""
-    seed = Packet()
+def build(metadata: exiv.Metadata, picture: str, last_record: Record | None) -> bytes | None:
+    """The seed, from a photo's XMP, IPTC and EXIF, less our own names."""
+    seed, embedded = Packet(), embedded_packet(metadata, last_record)
+    ours = {text for field, text in Record.read(embedded).keywords if field == iptc.FIELD}
+    strip(embedded, picture)
     for name in embedded.names():
-        if not NOT_DESCRIPTIVE.search(name):
+        if PROPERTY.fullmatch(name) and not NOT_DESCRIPTIVE.search(name):
             seed.copy(name, embedded)
     for name, (kind, keys) in OLDER_FIELDS.items():
         values = next(filter(None, map(metadata.values, keys)), None)
@@ -63,7 +68,12 @@ def build(embedded: Packet, metadata: exiv.Metadata) -> bytes | None:
         else:
             seed.set_text(name, values[0])
     windows = [word.strip() for text in metadata.values("Exif.Image.XPKeywords") for word in text.split(";")]
-    _extend(seed, keywords.SUBJECT, metadata.values("Iptc.Application2.Keywords") + windows, "Bag")
+    _extend(
+        seed,
+        keywords.SUBJECT,
+        [word for word in metadata.values("Iptc.Application2.Keywords") if word not in ours] + windows,
+        "Bag",
+    )
     return seed.serialise() if seed.names() else None
 
 
@@ -71,7 +81,7 @@ def refresh(sidecar: Packet, seed: Packet, record: Record) -> None:
     """Bring the copy up to date. A value that was edited in the sidecar stays, and lists are united."""
     for name in dict.fromkeys([*seed.names(), *record.seeded]):
         copied, current, fresh = record.seeded.get(name), sidecar.digest(name), seed.digest(name)
-        if fresh == copied or not name.startswith("{"):
+        if fresh == copied:
             continue
         if SIDECAR not in record.made and copied is None and (current or name not in HIDDEN_BY_US):
             continue
@@ -83,6 +93,20 @@ def refresh(sidecar: Packet, seed: Packet, record: Record) -> None:
             record.seeded[name] = fresh
         else:
             del record.seeded[name]
+
+
+def remove(sidecar: Packet, record: Record) -> None:
+    """Take out the copies that nobody has edited."""
+    for name, digest in record.seeded.items():
+        if sidecar.digest(name) == digest:
+            sidecar.remove(name)
+
+
+def frame_of(sidecar: Packet, photo: Frame) -> Frame:
+    """The frame in which viewers read a sidecar's regions: that of its own orientation."""
+    width, height, turn = photo
+    own = orientation(sidecar) or turn
+    return Frame(width, height, own) if TURNS[own].swap == TURNS[turn].swap else Frame(height, width, own)
 
 
 def orientation(sidecar: Packet) -> int | None:

@@ -1,27 +1,39 @@
-"""What each viewer needs beyond MWG regions and keywords in a sidecar."""
+"""What each viewer needs beyond MWG regions and keywords, and where it looks for them."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
+
+# Where a photo's names can be: in itself, in IMG.jpg.xmp, in IMG.xmp, or in the IMG.xmp of a RAW file
+EMBEDDED, LONG, SHORT, RAW_SHORT, IPTC = "embedded", "long", "short", "raw-short", "iptc"
+ANYWHERE = (EMBEDDED, LONG, SHORT, RAW_SHORT)
 
 
 class Viewer(NamedTuple):
-    needs: tuple[str, ...] = ()  # XMP properties
-    reads_sidecars: bool = True  # those of JPEGs
+    reads: tuple[str, ...]
+    needs: tuple[str, ...] = ()  # XMP properties, or IPTC keywords
 
 
 VIEWERS = {
-    "digikam": Viewer(("digiKam:TagsList",)),
-    "immich": Viewer(),
-    "photoprism": Viewer(),
-    "pigallery2": Viewer(),
-    "librephotos": Viewer(),
-    "darktable": Viewer(("lr:hierarchicalSubject",)),
-    "lightroom": Viewer(("lr:hierarchicalSubject",), reads_sidecars=False),
-    "synology": Viewer(reads_sidecars=False),
-    "windows": Viewer(("MP:RegionInfo",), reads_sidecars=False),
-    "piwigo": Viewer(reads_sidecars=False),
+    "digikam": Viewer((EMBEDDED, LONG), ("digiKam:TagsList",)),
+    "immich": Viewer(ANYWHERE),
+    "photoprism": Viewer(ANYWHERE),
+    "pigallery2": Viewer(ANYWHERE),
+    "librephotos": Viewer(ANYWHERE),
+    "darktable": Viewer((EMBEDDED, LONG), ("lr:hierarchicalSubject",)),
+    "lightroom": Viewer((EMBEDDED, RAW_SHORT), ("lr:hierarchicalSubject",)),
+    "synology": Viewer((EMBEDDED,)),
+    "windows": Viewer((EMBEDDED,), ("MP:RegionInfo",)),
+    "piwigo": Viewer((IPTC,), (IPTC,)),
 }
 
 
 def needed_by(viewers: Iterable[str]) -> frozenset[str]:
     return frozenset(field for viewer in viewers for field in VIEWERS[viewer].needs)
+
+
+def raw_sidecars(viewers: Collection[str]) -> list[str]:
+    """The kinds of sidecar that a RAW file gets if it has none."""
+    reading = [VIEWERS[viewer].reads for viewer in viewers]
+    short = any(RAW_SHORT in reads and LONG not in reads for reads in reading)
+    long = not short or any(LONG in reads and RAW_SHORT not in reads for reads in reading)
+    return [LONG] * long + [RAW_SHORT] * short

@@ -29,12 +29,16 @@ CREATE TABLE photos (
     size INTEGER NOT NULL,
     mtime_ns INTEGER NOT NULL,
     sidecars TEXT NOT NULL, -- JSON: the name, size and mtime_ns of each
+    owns_stem INTEGER NOT NULL, -- IMG.xmp would be its own
     status TEXT NOT NULL CHECK (status IN ('pending', 'done', 'failed', 'unreadable')),
     due REAL NOT NULL, -- when a pending photo will have settled
     priority INTEGER NOT NULL,
     error TEXT,
     picture_id INTEGER REFERENCES pictures, -- the last that it showed
     description BLOB, -- the XMP that seeds its sidecars
+    heard TEXT, -- JSON: the names that other programs had put on its faces when it was last read
+    has_record INTEGER NOT NULL DEFAULT 0, -- one of its files held our record when it was last read
+    places TEXT, -- where its names stand, if it has any; see tags/viewers.py
     retag INTEGER NOT NULL DEFAULT 0, -- its files may no longer say what they should
     tag_error TEXT,
     not_embedded TEXT, -- why its names went into a sidecar instead
@@ -44,6 +48,16 @@ CREATE TABLE photos (
 CREATE INDEX photos_by_picture ON photos (picture_id);
 CREATE INDEX photos_pending ON photos (priority, mtime_ns) WHERE status = 'pending';
 CREATE INDEX photos_to_retag ON photos (priority, mtime_ns) WHERE retag;
+
+CREATE TABLE passed_over (
+    folder_id INTEGER NOT NULL REFERENCES folders ON DELETE CASCADE,
+    directory BLOB NOT NULL,
+    counts TEXT NOT NULL, -- JSON: the files that are no photos, by suffix
+    PRIMARY KEY (folder_id, directory)
+) WITHOUT ROWID;
+
+-- The sidecars of photos that are gone. Those that are wholly ours are to be deleted.
+CREATE TABLE orphans (path BLOB PRIMARY KEY, photo BLOB NOT NULL, fingerprint TEXT NOT NULL);
 
 CREATE TABLE analyses (
     picture_id INTEGER NOT NULL REFERENCES pictures ON DELETE CASCADE,
@@ -70,6 +84,13 @@ CREATE INDEX faces_by_picture ON faces (picture_id);
 CREATE TABLE vectors (face_id INTEGER PRIMARY KEY REFERENCES faces ON DELETE CASCADE, vector BLOB NOT NULL);
 CREATE TABLE crops (face_id INTEGER PRIMARY KEY REFERENCES faces ON DELETE CASCADE, jpeg BLOB NOT NULL);
 
+-- A face in a RAW file, and the same face in the JPEG of that shot, which speaks for both.
+CREATE TABLE twins (
+    face_id INTEGER PRIMARY KEY REFERENCES faces ON DELETE CASCADE,
+    leader_id INTEGER NOT NULL REFERENCES faces ON DELETE CASCADE
+);
+CREATE INDEX twins_by_leader ON twins (leader_id);
+
 -- Decisions. They cannot be remade, so these tables are filled from the journal, and refer to no row above.
 
 CREATE TABLE decisions (
@@ -79,12 +100,15 @@ CREATE TABLE decisions (
     source TEXT NOT NULL,
     claim TEXT, -- the statement in its source that made it
     person TEXT,
-    undoes INTEGER REFERENCES decisions
+    new_name TEXT,
+    undoes INTEGER
 );
 CREATE INDEX decisions_by_undone ON decisions (undoes);
+CREATE INDEX decisions_by_claim ON decisions (source, claim);
+CREATE INDEX decisions_by_kind ON decisions (kind);
 
 CREATE TABLE marks (
-    decision_id INTEGER NOT NULL REFERENCES decisions,
+    decision_id INTEGER NOT NULL,
     fingerprint TEXT NOT NULL,
     x REAL NOT NULL,
     y REAL NOT NULL,
@@ -103,12 +127,14 @@ CREATE TABLE writes (
     fingerprint TEXT NOT NULL,
     path BLOB NOT NULL, -- the photo's own, or a sidecar's
     names TEXT NOT NULL, -- JSON
+    record TEXT NOT NULL, -- JSON: our record in the file
     sha256_before TEXT, -- NULL if there was no file
-    sha256_after TEXT NOT NULL,
-    packet_before BLOB, -- NULL if there was none, or if an earlier write left it
-    finished INTEGER NOT NULL DEFAULT 0 -- no temporary file can be left
+    sha256_after TEXT, -- NULL if it was deleted
+    replaced BLOB, -- the bytes that held its XMP; NULL if there were none, or if an earlier write left them
+    finished INTEGER NOT NULL DEFAULT 0 -- 1 once no temporary file can be left, 2 if it is known to have succeeded
 );
 CREATE INDEX writes_by_photo ON writes (photo);
+CREATE INDEX writes_by_path ON writes (path);
 CREATE INDEX writes_by_picture ON writes (fingerprint);
 CREATE INDEX writes_by_result ON writes (sha256_after);
 CREATE INDEX writes_unfinished ON writes (id) WHERE NOT finished;
@@ -120,7 +146,9 @@ CREATE TABLE conclusions (
     group_id TEXT,
     state TEXT NOT NULL CHECK (state IN ('confirmed', 'matched', 'suggested', 'unknown', 'ignored')),
     person TEXT,
-    score REAL
+    score REAL,
+    doubt TEXT, -- why the owner should look at it
+    written INTEGER NOT NULL -- its name belongs in the files
 );
 CREATE INDEX conclusions_by_group ON conclusions (group_id);
 
@@ -136,7 +164,7 @@ CREATE INDEX shown_by_face ON shown (face_id);
 -- One row for each face in each photo of the library.
 CREATE VIEW sightings AS
 SELECT faces.*, photos.id AS photo_id, folders.path AS folder, directory, name, taken,
-       group_id, coalesce(state, 'unknown') AS state, person, score
+       group_id, coalesce(state, 'unknown') AS state, person, score, doubt, written
 FROM faces
 JOIN pictures ON pictures.id = faces.picture_id
 JOIN photos ON photos.picture_id = faces.picture_id AND status != 'failed'

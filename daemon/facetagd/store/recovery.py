@@ -1,0 +1,38 @@
+"""Noticing that the database is damaged. A new one fills itself from the journal and the photos."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from facetagd.store import database
+
+MARKER = "damaged"
+CHECKED_UP_TO = 256 * 2**20  # bytes. In a larger database, damage is noticed when it is met.
+
+
+def is_damage(error: BaseException) -> bool:
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def mark(state_dir: Path) -> None:
+    (state_dir / MARKER).touch(mode=0o600)
+
+
+def is_damaged(state_dir: Path) -> bool:
+    if not database.exists(state_dir):
+        return False
+    try:
+        with closing(database.connect(state_dir)) as db:  # which refuses a newer release's
+            is_small = (state_dir / database.FILE).stat().st_size <= CHECKED_UP_TO
+            return (state_dir / MARKER).exists() or (is_small and db.value("PRAGMA quick_check(1)") != "ok")
+    except sqlite3.DatabaseError as error:
+        if is_damage(error):
+            return True
+        raise
+
+
+def discard(state_dir: Path) -> None:
+    """Nobody else may be working. The old file is not kept, since `forget` could not reach into it."""
+    for name in (f"{database.FILE}-wal", f"{database.FILE}-shm", database.FILE, MARKER):
+        (state_dir / name).unlink(missing_ok=True)
