@@ -113,7 +113,12 @@ def test_a_seed_follows_the_photo_except_where_the_sidecar_was_edited():
 
 @pytest.mark.parametrize(
     "data",
-    [b"<x:xmpmeta", b"<html/>", b'<!DOCTYPE a [<!ENTITY e "x">]>' + xmp("<dc:title>&e;</dc:title>"), b"<a>" * 9999],
+    [
+        b"<x:xmpmeta",
+        b"<html/>",
+        b'<!DOCTYPE a [<!ENTITY e "x">]>' + xmp("<dc:title>&e;</dc:title>"),
+        xmp("<dc:a>" * 200 + "</dc:a>" * 200),
+    ],
 )
 def test_what_is_not_xmp_is_refused(data):
     with pytest.raises(TagError):

@@ -38,6 +38,10 @@ class CannotEmbedError(TagError):
 class DamagedStateError(FacetagdError):
     """The database must be rebuilt from the journal, which `scan` and `run` do when they start."""
 
+    @classmethod
+    def of(cls, state_dir: object) -> "DamagedStateError":
+        return cls(f"The database in {state_dir} is damaged. `facetagd scan` rebuilds it, with every decision.")
+
 
 class ChangedError(FacetagdError):
     """Another program changed a file, or is still writing it. The work is done again later."""

@@ -17,19 +17,21 @@ if TYPE_CHECKING:
     from facetagd.config.schema import Config
     from facetagd.store.database import Database
 
+THEIRS = "Names that other programs wrote are left as they are."
+
 
 def rename(old: str, new: str, config_file: ConfigFile = None) -> None:
     """Change a person's name in every file."""
     from facetagd.service import deciding
-    from facetagd.store import conclusions, decisions
+    from facetagd.store import decisions
 
     new = checked_name(new)
     with _changing(config_file) as (db, config):
         person = deciding.known_person(db, config, old)
-        if any(names.key(other) == names.key(new) for other in conclusions.people(db) if other != person):
+        if any(names.key(other) == names.key(new) for other in deciding.read_verdicts(db, config).people - {person}):
             raise UsageError(f"Someone is already called {new}. If they are one person, use `facetagd merge`.")
         decisions.rename(db, person, new, COMMAND)
-        print(f"{person} is now {new}.")
+        print(f"{person} is now {new}. {THEIRS}")
 
 
 def merge(
@@ -46,7 +48,7 @@ def merge(
         if person == kept:
             raise UsageError(f"{source} and {target} are one person already.")
         decisions.rename(db, person, kept, COMMAND)
-        print(f"{person} is now part of {kept}.")
+        print(f"{person} is now part of {kept}. {THEIRS}")
 
 
 def forget(name: str, yes: Yes = False, config_file: ConfigFile = None) -> None:
@@ -57,10 +59,11 @@ def forget(name: str, yes: Yes = False, config_file: ConfigFile = None) -> None:
 
     with _changing(config_file) as (db, config):
         person = deciding.known_person(db, config, name)
-        faces = conclusions.faces_of(db, person)
+        confirmed = deciding.read_verdicts(db, config).confirmed  # a daemon may not have concluded them yet
+        faces = {*conclusions.faces_of(db, person), *(face for face in confirmed if confirmed[face] == person)}
         _ask(f"This erases {plural(len(faces), 'face')} of {person}, and cannot be undone.", yes)
-        decisions.decide(db, "forget", COMMAND, faces, person)
-        print(f"{person} is forgotten. Names that other programs wrote, and your reference photos, stay.")
+        decisions.decide(db, "forget", COMMAND, sorted(faces), person)
+        print(f"{person} is forgotten. {THEIRS}")
 
 
 def untag(yes: Yes = False, config_file: ConfigFile = None) -> None:

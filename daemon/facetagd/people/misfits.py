@@ -14,7 +14,7 @@ from facetagd.people.verdicts import Verdicts
 NEAR_COPY = 0.92  # a burst or a second export, which repeats a mistake and does not support it
 
 
-def find(faces: Population, verdicts: Verdicts, thresholds: Thresholds) -> dict[int, str]:
+def find(faces: Population, verdicts: Verdicts, thresholds: Thresholds) -> dict[int, str | None]:
     """By face id, with the reason. What the owner told us directly is doubted only if it is plainly someone else."""
     ids, people = list(verdicts.confirmed), np.array(list(verdicts.confirmed.values()), object)
     rows = faces.rows(ids)
@@ -29,14 +29,14 @@ def find(faces: Population, verdicts: Verdicts, thresholds: Thresholds) -> dict[
         other = np.sort(vectors @ prototypes.T, axis=1)[:, -2] if len(prototypes) > 1 else np.zeros(len(ids))
         better = (other > rival) & (people != person)
         rival[better], rival_name[better] = other[better], person
-    misfits = {}
+    misfits: dict[int, str | None] = {}
     for position, face in enumerate(ids):
         if rival[position] >= max(thresholds.match, np.nan_to_num(own[position]) + thresholds.margin):
             misfits[face] = f"it looks more like {rival_name[position]}"
+        elif face in verdicts.from_viewers and faces.quality[rows[position]] < GOOD:
+            misfits[face] = None  # too unclear to judge, or to judge by
         elif face in verdicts.from_viewers and own[position] < thresholds.suggest:
             misfits[face] = "it looks unlike this person's other faces"
-        elif face in verdicts.from_viewers and faces.quality[rows[position]] < GOOD:
-            misfits[face] = "it is too unclear to recognise others by"
     return misfits
 
 

@@ -32,12 +32,18 @@ class Verdicts:
     named: set[str] = field(default_factory=set)  # not merely learned from other programs
     allowed: set[str] | None = None  # after `untag`: only those whom the owner has named since
     spellings: dict[str, str] = field(default_factory=dict)  # by the key of each name, alias and former name
-    misfits: dict[int, str] = field(default_factory=dict)  # confirmed, but no evidence, and why
+    misfits: dict[int, str | None] = field(
+        default_factory=dict
+    )  # confirmed, but no evidence; and why, if it is in doubt
     twins: Mapping[int, int] = field(default_factory=dict)  # faces for which another speaks
 
     @property
     def evidence(self) -> dict[int, str]:
         return {face: person for face, person in self.confirmed.items() if face not in self.misfits}
+
+    @property
+    def people(self) -> set[str]:
+        return {*self.confirmed.values(), *self.inherited.values()}
 
     def person(self, name: str) -> str:
         return self.spellings.get(names.key(name), name)

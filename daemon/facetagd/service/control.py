@@ -97,9 +97,8 @@ def guarded(state_dir: Path) -> Iterator[None]:
     except (sqlite3.DatabaseError, OSError) as error:
         if recovery.is_damage(error):
             recovery.mark(state_dir)
-            raise DamagedStateError(
-                f"The database in {state_dir} is damaged. `facetagd scan` rebuilds it, with every decision."
-            ) from error
+            wake(state_dir)
+            raise DamagedStateError.of(state_dir) from error
         if isinstance(error, BrokenPipeError) or not isinstance(error, sqlite3.OperationalError | OSError):
             raise
         raise FacetagdError(

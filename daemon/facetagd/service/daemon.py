@@ -24,7 +24,7 @@ from facetagd.service import control, systemd
 from facetagd.service.child import Child, Report
 from facetagd.service.control import Order
 from facetagd.service.finding import availability, trees
-from facetagd.store import photos
+from facetagd.store import photos, recovery
 
 log = logging.getLogger(__name__)
 
@@ -156,6 +156,8 @@ class Daemon:
         self._soon(self._reload, GATHER)
 
     def _woken(self) -> None:
+        if recovery.is_marked(self._config.state_dir):  # a command met the damage first
+            raise DamagedStateError.of(self._config.state_dir)
         self._timers.pop(self._restart, None)
         self._reload()
 

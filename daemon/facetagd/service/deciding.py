@@ -56,7 +56,8 @@ def person_of(db: Database, label: str) -> str:
 
 
 def known_person(db: Database, config: Config, name: str) -> str:
-    person, people = read_verdicts(db, config).person(name), conclusions.people(db)
+    verdicts = read_verdicts(db, config)
+    person, people = verdicts.person(name), verdicts.people
     if person not in people:
         close = difflib.get_close_matches(name, people, n=1)
         raise UsageError(

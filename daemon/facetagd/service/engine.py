@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections import Counter
 from datetime import datetime
 
 from facetagd import files
@@ -28,6 +29,7 @@ log = logging.getLogger(__name__)
 CHECKPOINT = 1000  # photos of a backlog between two rounds of grouping and tagging
 PAUSE = 0.1  # the longest that a step waits
 STATUS_EVERY = 15
+MOST_LOOKS = 40  # at a photo that seems to change, while its size and date do not
 
 
 class Engine:
@@ -39,8 +41,9 @@ class Engine:
         files.clear_temporaries(db.folder, db.folder / "graphs")
         self._configure(config)
         self._hints: set[Hint] = set()
+        self._looks: Counter[Photo] = Counter()
         self._unconsidered = 0  # photos analysed since the last round
-        self._round_due = self._recluster_due = self._sheets_due = self._tagged_some = False
+        self._round_due = self._recluster_due = self._sheets_due = self._tags_due = self._tagged_some = False
         self._settled = False  # nothing has happened since the last round
         self._serving: int | None = None  # the last request of a `scan` that is being worked on
         self._status_due = 0.0
@@ -88,12 +91,13 @@ class Engine:
         finished = self._analysis.advance(least, PAUSE if not self._tagged_some else 0)
         self._unconsidered += len(finished)
         self._settled &= not finished
-        if any(photo.priority == photos.NEW for photo in finished) and not photos.count_pending(db, photos.NEW):
+        if any(photo.priority == photos.NEW for photo in finished) and not photos.any_pending(db, photos.NEW):
             self._round_due = True
-        pending = self._analysis.busy or photos.count_pending(db, least) > 0
+        pending = self._analysis.busy or photos.any_pending(db, least)
         if self._is_round_due(pending):
             self._round(recluster=self._recluster_due and not pending)
-        self._tagged_some = tagging.advance(db, self._config, self._look_again)
+        # Most steps of an import are no round, and leave nothing new to write.
+        self._tagged_some = self._tags_due = self._tags_due and tagging.advance(db, self._config, self._look_again)
         if not pending and not self._tagged_some:  # by now, a photo that moved has its new sidecar
             self._tagged_some = orphans.advance(db, self._config.write.dry_run)
         if self._sheets_due and not self._tagged_some:
@@ -134,7 +138,7 @@ class Engine:
         self._naming.conclude(self._config, recluster)
         self._recluster_due &= not recluster
         self._round_due, self._unconsidered = False, 0
-        self._settled = self._sheets_due = True
+        self._settled = self._sheets_due = self._tags_due = True
 
     def _draw_sheets(self) -> None:
         self._sheets_due, self._status_due = False, 0
@@ -151,6 +155,11 @@ class Engine:
             self._serving = None
 
     def _look_again(self, photo: Photo) -> None:
+        self._looks[photo] += 1
+        if self._looks[photo] > MOST_LOOKS:
+            del self._looks[photo]
+            photos.set_failed(self._db, photo, "unreadable", "it or its sidecar never settles. Check what is using it")
+            return
         photos.postpone(self._db, photo, time.time() + SETTLE)
         self._hints.add(Hint(str(photo.path.parent), deep=False))
 

@@ -42,7 +42,7 @@ class Naming:
         db, thresholds = self._db, self._pack.thresholds
         # What conclusions follow from. A decision made during this work changes it, so the work is done again.
         basis = [self._pack.namespace, db.note("decided"), repr((config.people, config.naming, thresholds))]
-        last_face, importing = evidence.last_face(db), photos.count_pending(db) > 0
+        last_face, importing = evidence.last_face(db), photos.any_pending(db)
         clustered, concluded = db.note("clustered", {"faces": 0}), db.note("concluded", {})
         recluster = recluster and clustered.get("basis") != [last_face, *basis]
         now = {"basis": basis, "last_face": last_face, "importing": importing}
@@ -104,7 +104,7 @@ class Naming:
 def _rules(config: Config, verdicts: Verdicts) -> dict[str, Rules]:
     listed = {verdicts.person(name): person for name, person in config.people.items()}
     rules = {}
-    for name in {*verdicts.confirmed.values(), *verdicts.inherited.values()}:
+    for name in verdicts.people:
         person, named = listed.get(name, Person()), name in listed or name in verdicts.named
         by_default = {"named": named, "all": True, "never": False}[config.naming.automatic]
         automatic = by_default if person.automatic is None else person.automatic

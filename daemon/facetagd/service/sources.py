@@ -47,7 +47,7 @@ def read_references(db: Database, pack: Pack) -> list[str] | None:
     folder = next((folder for folder in photos.folders(db) if folder.role == "people"), None)
     if folder is None:
         return []
-    if folder.offline or photos.count_pending(db, photos.REFERENCE):
+    if folder.offline or photos.any_pending(db, photos.REFERENCE):
         return None
     people, notices = _reference_photos(db, folder)
     claims = {f"{fingerprint} {names.key(name)}" for name, own in people.items() for fingerprint in own}

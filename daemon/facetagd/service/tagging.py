@@ -2,13 +2,14 @@
 
 import logging
 import os
+import sqlite3
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 from facetagd import files
 from facetagd.config.schema import Config
-from facetagd.errors import ChangedError, TagError
+from facetagd.errors import ChangedError, FacetagdError, TagError
 from facetagd.files import Stamp
 from facetagd.logs import IN_STATUS
 from facetagd.photos.find import is_raw
@@ -42,6 +43,12 @@ def advance(db: Database, config: Config, on_changed: Callable[[Photo], None]) -
             _Job(db, config, photo).run()
         except ChangedError:
             on_changed(photo)
+        except (sqlite3.Error, FacetagdError):
+            raise
+        except Exception as error:  # one odd file must not hold up all the others
+            log.exception("Cannot tag %s", photo.path)
+            reason = f"{photo.path}: tagging it failed ({error!r}). Please report this"
+            photos.set_tagged(db, photo, error=reason, not_embedded=None, would=None, places=None)
     return bool(batch)
 
 

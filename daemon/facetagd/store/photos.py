@@ -15,6 +15,8 @@ Sidecars = tuple[tuple[str, Stamp], ...]
 
 SELECT = """SELECT photos.id, path, directory, name, size, mtime_ns, sidecars, owns_stem, has_record, priority
 FROM photos CROSS JOIN folders ON folders.id = folder_id"""
+PENDING = """FROM photos CROSS JOIN folders ON folders.id = folder_id
+WHERE status = 'pending' AND priority >= ? AND offline IS NULL"""
 
 
 class Folder(NamedTuple):
@@ -169,14 +171,12 @@ def next_pending(db: Database, now: float, least_priority: int, limit: int) -> l
     return [_photo(row) for row in rows]
 
 
-def count_pending(db: Database, least_priority: int = BACKLOG) -> int:
-    return int(
-        db.value(
-            """SELECT count(*) FROM photos CROSS JOIN folders ON folders.id = folder_id
-            WHERE status = 'pending' AND priority >= ? AND offline IS NULL""",
-            least_priority,
-        )
-    )
+def count_pending(db: Database) -> int:
+    return int(db.value(f"SELECT count(*) {PENDING}", BACKLOG))
+
+
+def any_pending(db: Database, least_priority: int = BACKLOG) -> bool:
+    return bool(db.value(f"SELECT 1 {PENDING} LIMIT 1", least_priority))
 
 
 def is_current(db: Database, photo: Photo) -> bool:

@@ -19,13 +19,17 @@ def mark(state_dir: Path) -> None:
     (state_dir / MARKER).touch(mode=0o600)
 
 
+def is_marked(state_dir: Path) -> bool:
+    return (state_dir / MARKER).exists()
+
+
 def is_damaged(state_dir: Path) -> bool:
     if not database.exists(state_dir):
-        return False
+        return is_marked(state_dir)
     try:
         with closing(database.connect(state_dir)) as db:  # which refuses a newer release's
             is_small = (state_dir / database.FILE).stat().st_size <= CHECKED_UP_TO
-            return (state_dir / MARKER).exists() or (is_small and db.value("PRAGMA quick_check(1)") != "ok")
+            return is_marked(state_dir) or (is_small and db.value("PRAGMA quick_check(1)") != "ok")
     except sqlite3.DatabaseError as error:
         if is_damage(error):
             return True

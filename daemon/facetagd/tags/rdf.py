@@ -14,6 +14,7 @@ from lxml.etree import _Element as Element
 from facetagd.errors import TagError
 
 MAX_BYTES = 32 * 2**20
+MAX_DEPTH = 64
 NAMESPACES = {
     "x": "adobe:ns:meta/",
     "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
@@ -224,6 +225,8 @@ def _parse(data: bytes) -> Element:
         raise TagError(f"its XMP does not parse ({error.msg}). Repair it, or move it away") from None
     if root.getroottree().docinfo.doctype:
         raise TagError("its XMP has a DOCTYPE, which XMP forbids. Remove that line")
+    if root.xpath("/*" * (MAX_DEPTH + 1)):
+        raise TagError(f"its XMP is nested deeper than the limit of {MAX_DEPTH}. Repair it, or move it away")
     if root.tag == RDF:
         wrapper = _wrapper()
         wrapper.append(root)
