@@ -1,13 +1,17 @@
 """What each viewer needs, checked with parsers that share no code with ours."""
 
 import json
+import random
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
-from packets import bag, xmp
+from facetagd.geometry import Box, Frame
+from facetagd.tags.merge import Tag, Wanted, merge
+from packets import bag, microsoft, regions, xmp
 from support import SHARED, exiftool, need_program, need_shared
 
 EXIFR = Path(sys.prefix, "node_modules", "exifr")
@@ -62,13 +66,13 @@ def test_exifr_reads_the_regions_as_pigallery2_does(known):
     .then(all => console.log(JSON.stringify(all.map(one => one['mwg-rs'].Regions))))"""
     files = [known.photos / name for name in ("a.jpg", "b.tif.xmp", "c.xmp")]
     found = json.loads(subprocess.run(["node", "-e", script, EXIFR, *files], capture_output=True, check=True).stdout)
-    for regions, size in zip(found, [(320, 640), (640, 320), (640, 320)], strict=True):
-        assert [(region["Name"], region["Type"]) for region in regions["RegionList"]] == [
+    for holder, size in zip(found, [(320, 640), (640, 320), (640, 320)], strict=True):
+        assert [(region["Name"], region["Type"]) for region in holder["RegionList"]] == [
             ("Zoë", "Face"),
             ("Eileen", "Face"),
         ]
-        assert (regions["AppliedToDimensions"]["w"], regions["AppliedToDimensions"]["h"]) == size
-        assert all(0 < region["Area"][side] < 1 for region in regions["RegionList"] for side in "xywh")
+        assert (holder["AppliedToDimensions"]["w"], holder["AppliedToDimensions"]["h"]) == size
+        assert all(0 < region["Area"][side] < 1 for region in holder["RegionList"] for side in "xywh")
 
 
 def test_digikam_sees_names_in_png_webp_and_beside_a_phones_nameless_regions(known, samples):
@@ -85,3 +89,21 @@ def test_digikam_sees_names_in_png_webp_and_beside_a_phones_nameless_regions(kno
     seen = [(face["path"], face["name"]) for face in map(json.loads, done.stdout.splitlines())]
     assert seen == [("a.png", "Zoë"), ("apple.jpg", "Left"), ("b.webp", "Zoë"), ("windo.jpg", "Bill Murray")]
     assert known.tags() == {}
+
+
+def test_digikam_shows_a_face_once_when_we_add_a_schema_to_another_programs_box(tmp_path):
+    need_program("digikam"), need_shared()
+    rng, twins = random.Random(0), 0
+    for number in range(80):
+        pixels = [rng.randrange(300, 600) / rng.choice([2, 4, 7]) for _ in range(4)]
+        box = Box(*(round(value / side, 6) for value, side in zip(pixels, (720, 1280) * 2, strict=True)))
+        theirs = xmp(microsoft("Ann", box) if number % 2 else regions((rng.choice(["Ann", None]), box)))
+        wanted = Wanted("p", Frame(720, 1280, 1), (Tag("Ann", box, "confirmed"),), needed=frozenset(["MP:RegionInfo"]))
+        merged = merge(theirs, wanted, sidecar=False)
+        twins += bool(merged and merged.record.entries[0].added)
+        Image.new("RGB", (720, 1280), (number, 0, 0)).save(
+            tmp_path / f"{number:02}.jpg", xmp=merged.packet if merged else theirs
+        )
+    done = subprocess.run([sys.executable, SHARED / "tools" / "digikam_sees.py", tmp_path], capture_output=True)
+    assert [json.loads(line)["path"] for line in done.stdout.splitlines()] == [f"{n:02}.jpg" for n in range(80)]
+    assert twins > 10

@@ -67,6 +67,15 @@ class Frame(NamedTuple):
         y, h = _snap(stored.y, stored.h, self.height)
         return Box(x, y, w, h)
 
+    def rounds_surely(self, stored: Box) -> bool:
+        """Whether the box gives the same whole pixels however a viewer rounds it, and in whichever notation."""
+        for start, length, pixels in ((stored.x, stored.w, self.width), (stored.y, stored.h, self.height)):
+            first, size = start * pixels, length * pixels
+            rounded = (first, size, first + size, size + (first - round(first)) / 2)  # the last is Qt's
+            if any(abs(value % 1 - 0.5) < 0.02 for value in rounded):
+                return False
+        return True
+
     def _swapped(self, box: Box) -> Box:
         return Box(box.y, box.x, box.h, box.w) if TURNS[self.orientation].swap else box
 

@@ -57,7 +57,7 @@ def merge(existing: bytes | None, wanted: Wanted, sidecar: bool, in_iptc: list[s
 
     tags = [tag._replace(box=frame.whole_pixels(frame.to_stored(tag.box))) for tag in wanted.tags]
     schemas = [s for s in SCHEMAS if s is MWG or s.holder in packet or s.holder in wanted.needed]
-    _add_names(packet, [tag for tag in tags if tag.state in WRITTEN], schemas, record)
+    _add_names(packet, [tag for tag in tags if tag.state in WRITTEN], schemas, frame, record)
     if old.picture == wanted.picture:
         _note_taken_back(packet, old, [tag for tag in tags if tag.state not in WRITTEN], record)
     if not record.entries and not old.picture:
@@ -82,27 +82,28 @@ def _seed(packet: Packet, wanted: Wanted, record: Record) -> Frame:
     return seed.frame_of(packet, wanted.frame)
 
 
-def _add_names(packet: Packet, tags: list[Tag], schemas: list[Schema], record: Record) -> None:
+def _add_names(packet: Packet, tags: list[Tag], schemas: list[Schema], frame: Frame, record: Record) -> None:
     theirs = {schema: schema.regions(packet) for schema in schemas}
     for tag in tags:
-        here = {schema: on_face(regions, tag.box) for schema, regions in theirs.items()}
-        found = [region for region in here.values() if region]
-        if any(region.name and not region.is_called(tag.name) for region in found):
+        here = {schema: region for schema in schemas if (region := on_face(theirs[schema], tag.box))}
+        is_named = any(region.name for region in here.values())
+        elsewhere = [schema for schema in schemas if _named_elsewhere(theirs[schema], tag, tags)]
+        if any(region.name and not region.is_called(tag.name) for region in here.values()):
             continue  # another program's name for this face stands
-        elsewhere = [schema for schema, regions in theirs.items() if _named_elsewhere(regions, tag, tags)]
-        if elsewhere and not any(region.name for region in found):
+        if elsewhere and not is_named:
             continue
-        # digiKam shows a face twice if the schemas differ by a pixel, so an existing box is used for both.
-        entry = Entry(tag.name, next((region.box for region in found if region.box), tag.box), tag.state)
-        for schema, region in here.items():
-            if region is None:
-                if schema not in elsewhere:
-                    _add_region(packet, schema, entry, record).set_name(tag.name)
-                continue
-            theirs[schema].remove(region)
-            if region.name is None:
-                region.set_name(tag.name)
-                entry.named.append(schema.key)
+        # digiKam shows a face twice if the schemas differ by a pixel. So an existing box is used for both,
+        # and where even that could be rounded two ways, only a region that cannot be done without is added.
+        entry = Entry(tag.name, next((region.box for region in here.values() if region.box), tag.box), tag.state)
+        addable = schemas if frame.rounds_surely(entry.box) else [MWG] * (not is_named)
+        for schema in schemas:
+            if region := here.get(schema):
+                theirs[schema].remove(region)
+                if region.name is None:
+                    region.set_name(tag.name)
+                    entry.named.append(schema.key)
+            elif schema in addable and schema not in elsewhere:
+                _add_region(packet, schema, entry, record).set_name(tag.name)
         if entry.added or entry.named:
             record.entries.append(entry)
 
