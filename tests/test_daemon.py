@@ -28,6 +28,10 @@ def has_name(library, path, seconds=30):
     return eventually(lambda: library.tags().get(f"{path}.xmp") == ["Grace"], seconds)
 
 
+def refuse_watch(*_):
+    raise OSError(errno.ENOSPC, "inotify watch limit reached")
+
+
 def outside(library, path, seed=100):
     return save(scene("grace", seed=seed), library.root / "outside" / path)
 
@@ -159,6 +163,16 @@ def test_the_schedule_rescans_for_lost_events_and_reclusters(library):
     ]
 
 
+def test_a_folder_that_cannot_be_watched_is_rescanned_and_reported(library, monkeypatch):
+    monkeypatch.setattr(InotifyFD, "add_callback", refuse_watch)
+    daemon = Daemon(load(library.file), None)
+    daemon._order = lambda **order: None
+    daemon._watch()
+    daemon._watcher.stop()
+    assert "sysctl fs.inotify.max_user_watches=524288" in library.status()["notices"][0]
+    assert daemon._watch in daemon._timers
+
+
 def test_systemd_hears_that_it_is_ready_and_alive(library):
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
         systemd.bind(f"\0facetagd-test-{os.getpid()}")
@@ -203,12 +217,3 @@ def test_excluded_folders_use_no_watches(tmp_path, watched):
     before = watches()
     watched[0].watch_trees()
     assert watches() - before == 2
-
-
-def test_the_inotify_limit_is_named_with_its_remedy(watched, monkeypatch):
-    def refuse(*_):
-        raise OSError(errno.ENOSPC, "inotify watch limit reached")
-
-    monkeypatch.setattr(InotifyFD, "add_callback", refuse)
-    watched[0].watch_trees()
-    assert "sysctl fs.inotify.max_user_watches=524288" in watched[0].problems[0]

@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from facetagd.service import engine, workers
-from support import need_program, save, scene, snapshot
+from support import names_in, need_program, save, scene, snapshot
 
 
 def test_every_format_is_found_in_any_letter_case(library):
@@ -18,6 +18,14 @@ def test_every_format_is_found_in_any_letter_case(library):
     (library.photos / "notes.txt").write_text("no photo")
     status = library.scan()
     assert (status["photos"], status["faces"], status["groups"], status["failed"]) == (8, 8, 1, 0)
+
+
+def test_a_misnamed_photo_is_read_by_its_content(named):
+    named.configure(write={"target": "embedded"})
+    for kind in ("png", "heic"):
+        named.add(f"a.{kind}", "grace").rename(named.photos / f"{kind}.jpg")
+    assert named.scan()["failed"] == 0
+    assert names_in(named.photos / "png.jpg") == named.tags()["heic.jpg.xmp"] == ["Grace"]
 
 
 def test_housekeeping_excluded_and_own_folders_are_passed_over(library):

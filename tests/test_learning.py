@@ -220,6 +220,17 @@ def test_regions_follow_a_turn_and_a_crop(library, target):
         assert (centre, who(library, "a.jpg")) == (pytest.approx(expected.centre, abs=0.01), ("matched", "Grace"))
 
 
+def test_a_turn_that_a_viewer_records_in_our_sidecar_stays(named):
+    path = named.add("a.jpg", "grace")
+    named.scan()
+    edit(path.with_name("a.jpg.xmp"), rb"Orientation>1<", b"Orientation>2<")
+    for _ in range(3):
+        path.touch()
+        named.scan()
+        assert packet_of(path.with_name("a.jpg.xmp")).text("tiff:Orientation") == "2"
+        assert (named.face("a.jpg")["box"][0] > 0.5, named.tags()["a.jpg.xmp"]) == (True, ["Grace"])
+
+
 def test_a_program_that_keeps_overwriting_ours_is_left_alone_and_reported(named):
     sidecar, stale = named.photos / "grace.jpg.xmp", xmp(bag("dc:subject", "Rome"))
     restored = []

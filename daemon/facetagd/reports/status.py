@@ -46,6 +46,7 @@ def read(db: Database, config: Config) -> Status:
         "passed_over_by_suffix": passed_over,
         "not_shown": _not_shown(db, config),
         "untagged": bool(db.note("untagged")),
+        "scanned": bool(photos.folders(db)),
         "dry_run": config.write.dry_run,
         "config": config.file and str(config.file),
         "state_dir": str(config.state_dir),

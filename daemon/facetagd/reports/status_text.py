@@ -94,6 +94,8 @@ def _next_step(status: Status, in_file: bool) -> Iterator[str]:
 
 
 def _why_no_groups(status: Status) -> str:
+    if not status["scanned"]:
+        return "Nothing has been scanned yet. Run `facetagd scan`."
     if not status["photos"]:
         return "No photos were found. Check `folders` and `exclude`."
     if not status["faces"]:

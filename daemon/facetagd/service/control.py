@@ -55,8 +55,9 @@ def is_daemon_running(state_dir: Path) -> bool:
 
 
 def bell(state_dir: Path) -> Path:
-    """The daemon watches this file."""
-    return state_dir / "wake"
+    """The daemon watches this file. In a folder of its own, the database's writes give the daemon no events."""
+    (state_dir / "wake").mkdir(mode=0o700, exist_ok=True)
+    return state_dir / "wake" / "bell"
 
 
 def wake(state_dir: Path) -> None:
@@ -87,6 +88,11 @@ def tell(db: Database, topic: str, notices: list[str]) -> None:
         if notice not in known:
             log.warning("%s", notice, extra=IN_STATUS)
     db.set_note(f"notices:{topic}", notices)
+
+
+def clear_daemon_notices(db: Database) -> None:
+    for topic in ("daemon", "reload", "watch"):
+        tell(db, topic, [])
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import logging
 import queue
 import signal
 import sqlite3
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -39,7 +40,7 @@ Action = Callable[[], None]
 
 
 class Daemon:
-    """Other threads and signal handlers only post actions, which the main thread runs."""
+    """Other threads only post actions, which the main thread runs."""
 
     def __init__(self, config: Config, reload: Callable[[], Config]) -> None:
         self._config, self._reload_config = config, reload
@@ -53,15 +54,12 @@ class Daemon:
         self._mounts: list[bytes] = []
         self._offline: list[str | None] = []
         self._retry = FIRST_RETRY
-        self._running, self._has_worked = True, False
+        self._has_worked = False
 
     def run(self) -> None:
-        for number, action in (
-            (signal.SIGTERM, self._stop),
-            (signal.SIGINT, self._stop),
-            (signal.SIGHUP, self._reload),
-        ):
-            signal.signal(number, partial(self._post, action))
+        for number in (signal.SIGTERM, signal.SIGINT):  # at once, even while a large tree is being walked
+            signal.signal(number, lambda *_: sys.exit())
+        signal.signal(signal.SIGHUP, lambda *_: self._post(self._reload))
         try:
             held = control.daemon_lock(self._config.state_dir).acquire(timeout=1)
         except Timeout:
@@ -71,7 +69,7 @@ class Daemon:
         with held:
             try:
                 self._start()
-                while self._running:
+                while True:
                     try:
                         self._run_next()
                     except sqlite3.OperationalError as error:  # a full disk, which may not last
@@ -81,17 +79,17 @@ class Daemon:
                 self._end_child()
 
     def _start(self) -> None:
-        for topic in ("daemon", "reload"):
-            control.tell(self._db, topic, [])
+        control.clear_daemon_notices(self._db)
         threading.Thread(target=mounts.follow, args=[partial(self._post, self._mounts_changed)], daemon=True).start()
         self._scheduler.start()
         self._schedule()
         systemd.notify("READY=1")  # setting the watches of a large library takes a while
         self._heartbeat()
         self._watch(recluster=True)  # the machine may have been off at the scheduled time
+        self._config_touched()  # or it may have been, before its watch was set
         log.info("Watching %s", ", ".join(map(str, self._config.roots)))
 
-    def _post(self, action: Action, *_: object) -> None:
+    def _post(self, action: Action) -> None:
         self._actions.put(action)
 
     def _soon(self, action: Action, delay: float) -> None:
@@ -108,9 +106,6 @@ class Daemon:
         except queue.Empty:
             return
         posted()
-
-    def _stop(self) -> None:
-        self._running = False
 
     def _heartbeat(self) -> None:
         if interval := systemd.heartbeat_interval():

@@ -19,7 +19,7 @@ from facetagd.service.analysis import Analysis
 from facetagd.service.control import Order
 from facetagd.service.finding import SETTLE, Finding
 from facetagd.service.naming import Naming
-from facetagd.store import evidence, journal, photos
+from facetagd.store import evidence, journal, photos, retagging
 from facetagd.store.database import Database
 from facetagd.store.photos import Photo
 from facetagd.tags.viewers import LONG, VIEWERS
@@ -72,7 +72,7 @@ class Engine:
         if order.rescan or asked:
             ensure_models(self._pack, self._config.models_dir)
             self._finding.rescan()
-            photos.retag_unfinished(db)
+            retagging.retag_unfinished(db)
             if evidence.purge(db, time.time()):
                 self._naming.reload()
         self._hints |= order.hints

@@ -13,7 +13,7 @@ from facetagd.people.match import Matcher, Rules
 from facetagd.people.population import Population
 from facetagd.people.verdicts import Verdicts
 from facetagd.service.deciding import read_verdicts
-from facetagd.store import conclusions, evidence, photos
+from facetagd.store import conclusions, evidence, photos, retagging
 from facetagd.store.conclusions import Conclusion
 from facetagd.store.database import Database
 
@@ -79,7 +79,7 @@ class Naming:
         with db.transaction():
             conclusions.update(db, old, new)
             if db.set_note("untagged", verdicts.allowed is not None or None):
-                photos.retag_all(db)
+                retagging.retag_all(db)
             db.set_note("concluded", now)
             if recluster:
                 db.set_note("clustered", {"basis": [last_face, *basis], "faces": len(faces)})

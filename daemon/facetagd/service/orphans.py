@@ -7,7 +7,7 @@ from contextlib import suppress
 from facetagd import files
 from facetagd.errors import ChangedError, TagError
 from facetagd.service import writing
-from facetagd.store import photos
+from facetagd.store import retagging
 from facetagd.store.database import Database
 from facetagd.tags import plan
 
@@ -18,7 +18,7 @@ BATCH = 50
 
 def advance(db: Database, dry_run: bool) -> bool:
     """Returns whether there was anything to do."""
-    batch = photos.orphans(db, BATCH)
+    batch = retagging.orphans(db, BATCH)
     for path, photo, picture in batch:
         with suppress(TagError, ChangedError, OSError):  # in any doubt, it stays
             stamp = None if os.path.lexists(photo) else files.stamp(path)
@@ -27,5 +27,5 @@ def advance(db: Database, dry_run: bool) -> bool:
                     log.info("Would delete %s, whose photo is gone", path)
                 else:
                     writing.write(db, photo, picture, change)
-        photos.drop_orphan(db, path)
+        retagging.drop_orphan(db, path)
     return bool(batch)

@@ -30,6 +30,7 @@ def scan(db: Database, config: Config, tick: Callable[[], None]) -> None:
     while not control.is_served(db, request):
         with _engine_if_free(db, config) as engine:
             if engine:
+                control.clear_daemon_notices(db)
                 engine.take(control.Order(config))
                 while engine.step():
                     tick()

@@ -15,7 +15,7 @@ from facetagd.logs import IN_STATUS
 from facetagd.photos.find import is_raw
 from facetagd.service import writing
 from facetagd.service.deciding import read_verdicts
-from facetagd.store import conclusions, evidence, ledger, photos
+from facetagd.store import conclusions, evidence, ledger, photos, retagging
 from facetagd.store.database import Database
 from facetagd.store.photos import Photo
 from facetagd.tags import plan, viewers
@@ -32,12 +32,12 @@ def prepare(db: Database, config: Config) -> None:
     writing.clear_up(db)
     with db.transaction():
         if db.set_note("tagging", [config.write.target, config.write.dry_run, sorted(config.viewers)]):
-            photos.retag_all(db)
+            retagging.retag_all(db)
 
 
 def advance(db: Database, config: Config, on_changed: Callable[[Photo], None]) -> bool:
     """Returns whether there was anything to do."""
-    batch = photos.next_to_tag(db, db.note("namespace"), BATCH)
+    batch = retagging.next_to_tag(db, db.note("namespace"), BATCH)
     for photo in batch:
         try:
             _Job(db, config, photo).run()
@@ -48,7 +48,7 @@ def advance(db: Database, config: Config, on_changed: Callable[[Photo], None]) -
         except Exception as error:  # one odd file must not hold up all the others
             log.exception("Cannot tag %s", photo.path)
             reason = f"{photo.path}: tagging it failed ({error!r}). Please report this"
-            photos.set_tagged(db, photo, error=reason, not_embedded=None, would=None, places=None)
+            retagging.set_tagged(db, photo, error=reason, not_embedded=None, would=None, places=None)
     return bool(batch)
 
 
@@ -79,7 +79,7 @@ class _Job:
                 self._sidecar(photo.path.with_name(name), stamp)
         for error in self._errors:
             log.warning("Cannot write %s.", error, extra=IN_STATUS)
-        photos.set_tagged(
+        retagging.set_tagged(
             self._db,
             photo,
             error="; ".join(self._errors) or None,

@@ -102,7 +102,7 @@ def set_pending(db: Database, rows: Iterable[tuple[int, bytes, bytes, int, int, 
 def remove(db: Database, folder: Folder, gone: Iterable[tuple[bytes, bytes]]) -> None:
     with db.transaction():
         for key in ((folder.id, *place) for place in gone):
-            photo = _photo(db.execute(f"{SELECT} WHERE folder_id = ? AND directory = ? AND name = ?", key).fetchone())
+            photo = from_row(db.execute(f"{SELECT} WHERE folder_id = ? AND directory = ? AND name = ?", key).fetchone())
             for sidecar, _ in photo.sidecars if folder.role == "library" else ():
                 db.execute(
                     """INSERT OR REPLACE INTO orphans SELECT ?, ?, fingerprint
@@ -110,16 +110,6 @@ def remove(db: Database, folder: Folder, gone: Iterable[tuple[bytes, bytes]]) ->
                     (os.fsencode(photo.path.with_name(sidecar)), os.fsencode(photo.path), photo.id),
                 )
             db.execute("DELETE FROM photos WHERE id = ?", (photo.id,))
-
-
-def orphans(db: Database, limit: int) -> list[tuple[Path, Path, str]]:
-    """Each sidecar, with the photo and the picture that it belonged to."""
-    rows = db.execute("SELECT path, photo, fingerprint FROM orphans LIMIT ?", (limit,))
-    return [(Path(os.fsdecode(path)), Path(os.fsdecode(photo)), picture) for path, photo, picture in rows]
-
-
-def drop_orphan(db: Database, path: Path) -> None:
-    db.execute("DELETE FROM orphans WHERE path = ?", (os.fsencode(path),))
 
 
 def set_passed_over(db: Database, folder: Folder, counts: Mapping[bytes, Mapping[str, int]], everywhere: bool) -> None:
@@ -168,7 +158,7 @@ def next_pending(db: Database, now: float, least_priority: int, limit: int) -> l
         ORDER BY priority DESC, mtime_ns DESC LIMIT ?3""",
         (least_priority, now, limit),
     )
-    return [_photo(row) for row in rows]
+    return [from_row(row) for row in rows]
 
 
 def count_pending(db: Database) -> int:
@@ -181,7 +171,7 @@ def any_pending(db: Database, least_priority: int = BACKLOG) -> bool:
 
 def is_current(db: Database, photo: Photo) -> bool:
     row = db.execute(f"{SELECT} WHERE photos.id = ?", (photo.id,)).fetchone()
-    return bool(row) and _photo(row)[:4] == photo[:4]
+    return bool(row) and from_row(row)[:4] == photo[:4]
 
 
 def postpone(db: Database, photo: Photo, due: float) -> None:
@@ -207,37 +197,7 @@ def set_stamps(db: Database, photo: Photo) -> None:
     )
 
 
-def next_to_tag(db: Database, namespace: str, limit: int) -> list[Photo]:
-    """Those whose faces have all been considered. Reference photos are never tagged."""
-    rows = db.execute(
-        f"""{SELECT} WHERE retag AND status = 'done' AND role = 'library' AND offline IS NULL AND NOT EXISTS
-            (SELECT 1 FROM faces WHERE faces.picture_id = photos.picture_id AND namespace = ?
-             AND NOT EXISTS (SELECT 1 FROM conclusions WHERE face_id = faces.id))
-        ORDER BY priority DESC, mtime_ns DESC LIMIT ?""",
-        (namespace, limit),
-    )
-    return [_photo(row) for row in rows]
-
-
-def set_tagged(
-    db: Database, photo: Photo, *, error: str | None, not_embedded: str | None, would: str | None, places: str | None
-) -> None:
-    db.execute(
-        """UPDATE photos SET (retag, priority, tag_error, not_embedded, would, places) = (0, ?, ?, ?, ?, ?)
-        WHERE id = ?""",
-        (BACKLOG, error, not_embedded, would, places, photo.id),
-    )
-
-
-def retag_all(db: Database) -> None:
-    db.execute("UPDATE photos SET retag = 1")
-
-
-def retag_unfinished(db: Database) -> None:
-    db.execute("UPDATE photos SET retag = 1 WHERE coalesce(tag_error, would) IS NOT NULL")
-
-
-def _photo(row: sqlite3.Row) -> Photo:
+def from_row(row: sqlite3.Row) -> Photo:
     number, folder, directory, name, size, mtime_ns, sidecars, *rest = row
     stamps = tuple((sidecar, Stamp(*stamp)) for sidecar, stamp in json.loads(sidecars))
     return Photo(number, Path(path_of(folder, directory, name)), Stamp(size, mtime_ns), stamps, *rest)

@@ -89,10 +89,10 @@ def refresh(sidecar: Packet, seed: Packet, record: Record) -> None:
             sidecar.copy(name, seed)
         elif name in map(full, keywords.FIELDS):
             _extend(sidecar, name, seed.texts(name), "Bag")
-        if fresh:
+        if fresh and (current == copied or name != ORIENTATION):  # a turn made in the sidecar is never ours
             record.seeded[name] = fresh
         else:
-            del record.seeded[name]
+            record.seeded.pop(name, None)
 
 
 def remove(sidecar: Packet, record: Record) -> None:
