@@ -10,6 +10,7 @@ from PIL import Image
 from facetagd.geometry import Box, Frame
 from facetagd.people.labels import Label, place
 from facetagd.tags import embed
+from facetagd.tags.rdf import Packet
 from packets import acdsee, bag, microsoft, regions, xmp
 from support import names_in, packet_of, save, scene, snapshot
 
@@ -172,6 +173,22 @@ def test_later_edits_of_another_programs_region_are_followed(library, body, expe
     tag(path, body, where)
     library.scan()
     assert who(library, "a.jpg") == expected
+
+
+def test_a_viewer_that_repeats_our_region_in_another_schema_promotes_no_match(named):
+    sidecar = named.photos / "grace.jpg.xmp"
+    twin = xmp(microsoft("Grace", Box(*named.face("grace.jpg")["box"])))
+    packet = packet_of(sidecar)
+    packet.copy("MP:RegionInfo", Packet(twin))
+    sidecar.write_bytes(packet.serialise())
+    for _ in range(2):
+        named.scan()
+        assert who(named, "grace.jpg") == ("matched", "Grace")
+        named.reset_state()
+    named.scan()
+    named.command("reject", named.face("grace.jpg")["id"])
+    named.scan()
+    assert b"Grace" not in sidecar.read_bytes()
 
 
 def test_a_program_that_drops_our_record_promotes_no_match(named):

@@ -1,5 +1,6 @@
 """Merging names into XMP packets."""
 
+import re
 import xml.etree.ElementTree as Tree
 from contextlib import suppress
 
@@ -17,7 +18,7 @@ from facetagd.tags.rdf import Packet
 from facetagd.tags.record import Record
 from facetagd.tags.regions import MICROSOFT, MWG
 from facetagd.tags.strip import strip
-from packets import bag, regions, values, xmp
+from packets import bag, microsoft, regions, values, xmp
 from support import SHARED
 
 LEFT, RIGHT = Box(0.1, 0.2, 0.2, 0.3), Box(0.6, 0.2, 0.2, 0.3)
@@ -73,6 +74,12 @@ def test_a_nameless_region_is_named_moves_to_the_front_and_gets_its_blank_back()
 def test_another_programs_name_stands_and_is_not_doubled(theirs):
     existing = xmp(regions(theirs))
     assert tagged(existing, ANN) == existing
+
+
+def test_a_name_that_another_program_had_in_one_schema_outlasts_ours_in_the_other():
+    data = tagged(xmp(microsoft("Ann", LEFT)), ANN)
+    assert shown(data) == [("Ann", LEFT)] == shown(data, MICROSOFT)
+    assert shown(tagged(data, picture="cropped"), MICROSOFT) == [("Ann", LEFT)] == shown(tagged(data), MICROSOFT)
 
 
 def test_a_box_that_the_owner_moved_stays_where_they_put_it():
@@ -209,3 +216,16 @@ def test_a_mangled_packet_is_refused_or_merged_and_heard(edits):
         merged = tagged(data, ANN, sidecar=True, needed=EVERYTHING)
         assert ("Rome" in Packet(merged).texts("dc:subject")) == ("Rome" in Packet(data).texts("dc:subject"))
         assert merged.count(b"Carl") == data.count(b"Carl")
+
+
+@pytest.mark.parametrize(
+    "name", [p.name for p in sorted(SHARED.glob("data/samples/*.*")) if p.suffix != ".xmp"] or ["absent"]
+)
+def test_a_real_photos_description_makes_a_readable_sidecar(samples, name):
+    metadata = exiv.read((samples / name).read_bytes())
+    sidecar = tagged(
+        None, BEA._replace(box=Box(0.9, 0.9, 0.05, 0.05)), sidecar=True, description=seed.build(metadata, "p", None)
+    )
+    assert exiv.region_names(sidecar) >= {"Bea", *(r.name for r in MWG.regions(Packet(metadata.xmp)) if r.name)}
+    assert set(Packet(metadata.xmp).texts("dc:subject")) <= set(Packet(sidecar).texts("dc:subject"))
+    assert not re.search(rb"Date|GCamera|hdrgm|HasExtendedXMP|Container|GDepth", sidecar)

@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from facetagd import files
+from packets import xmp
 from support import exiftool, names_in, need_program, packet_of, snapshot
 
 EMBEDDED = {"target": "embedded"}
@@ -88,6 +89,15 @@ def test_a_sidecar_that_cannot_be_merged_is_reported_and_untouched(known, spoil,
     (failure,) = known.scan()["write_failures"]
     assert reason in failure["reason"]
     assert snapshot(known.photos) == before
+
+
+@pytest.mark.parametrize("target", ["sidecar", "embedded"])
+@pytest.mark.parametrize("packet", [b"<x:xmpmeta", xmp("<dc:title><dc:a/><dc:b/></dc:title>")], ids=["xml", "rdf"])
+def test_a_photo_with_broken_xmp_is_left_alone_and_gets_a_sidecar(known, packet, target):
+    known.configure(write={"target": target})
+    before = known.add("a.jpg", "grace", xmp=packet).read_bytes()
+    known.scan()
+    assert (known.tags(), (known.photos / "a.jpg").read_bytes()) == ({"a.jpg.xmp": ["Grace"]}, before)
 
 
 def test_a_deleted_sidecar_comes_back(named):

@@ -16,6 +16,7 @@ NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]"
 @dataclass
 class Metadata:
     xmp: bytes = b""
+    is_valid: bool = False  # whether viewers can read that XMP
     older: dict[str, str | list[str]] = field(default_factory=dict)  # IPTC and EXIF, as Latin-1
 
     def values(self, key: str) -> list[str]:
@@ -31,6 +32,7 @@ def read(photo: bytes) -> Metadata:
     found = Metadata()
     with suppress(RuntimeError), pyexiv2.ImageData(photo) as image:
         found.xmp = image.read_raw_xmp("latin-1").encode("latin-1").rstrip(b"\0")
+        found.is_valid = bool(image.read_xmp("latin-1"))
         for reader in (image.read_iptc, image.read_exif):
             with suppress(RuntimeError, ValueError):
                 found.older |= reader("latin-1")

@@ -95,6 +95,9 @@ def _add_names(packet: Packet, tags: list[Tag], schemas: list[Schema], frame: Fr
         # digiKam shows a face twice if the schemas differ by a pixel. So an existing box is used for both,
         # and where even that could be rounded two ways, only a region that cannot be done without is added.
         entry = Entry(tag.name, next((region.box for region in here.values() if region.box), tag.box), tag.state)
+        entry.theirs = [
+            schema.key for schema in schemas if schema in elsewhere or (schema in here and here[schema].name)
+        ]
         addable = schemas if frame.rounds_surely(entry.box) else [MWG] * (not is_named)
         for schema in schemas:
             if region := here.get(schema):

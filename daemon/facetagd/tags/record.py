@@ -20,6 +20,7 @@ class Entry:
     state: str
     added: list[str] = field(default_factory=list)  # the schemas in which we added a region
     named: list[str] = field(default_factory=list)  # those in which we named another program's region
+    theirs: list[str] = field(default_factory=list)  # those in which another program had this name before
 
 
 @dataclass
@@ -52,7 +53,8 @@ class Record:
         for entry in self.entries:
             struct = packet.make_array("facetagd:Faces").add_struct()
             fields = {"Person": entry.person, "Box": format_box(entry.box), "State": entry.state}
-            for name, text in (fields | {"Added": " ".join(entry.added), "Named": " ".join(entry.named)}).items():
+            schemas = {"Added": entry.added, "Named": entry.named, "Theirs": entry.theirs}
+            for name, text in (fields | {name: " ".join(keys) for name, keys in schemas.items()}).items():
                 if text:
                     struct.set_text(f"facetagd:{name}", text)
         for text in self.made:
@@ -86,11 +88,11 @@ class Record:
 
 
 def _read_entry(struct: Struct) -> Entry | None:
-    person, box, state, added, named = (
-        struct.text(f"facetagd:{name}") or "" for name in ("Person", "Box", "State", "Added", "Named")
+    person, box, state, *schemas = (
+        struct.text(f"facetagd:{name}") or "" for name in ("Person", "Box", "State", "Added", "Named", "Theirs")
     )
     parsed = parse_box(box)
-    return Entry(person, parsed, state, added.split(), named.split()) if parsed and person else None
+    return Entry(person, parsed, state, *(keys.split() for keys in schemas)) if parsed and person else None
 
 
 def _read_pairs(packet: Packet, name: str) -> list[tuple[str, str]]:

@@ -55,7 +55,7 @@ def build(metadata: exiv.Metadata, picture: str, last_record: Record | None) -> 
     seed, embedded = Packet(), embedded_packet(metadata, last_record)
     ours = {text for field, text in Record.read(embedded).keywords if field == iptc.FIELD}
     strip(embedded, picture)
-    for name in embedded.names():
+    for name in embedded.names() if metadata.is_valid else ():  # or the sidecar would be unreadable too
         if PROPERTY.fullmatch(name) and not NOT_DESCRIPTIVE.search(name):
             seed.copy(name, embedded)
     for name, (kind, keys) in OLDER_FIELDS.items():

@@ -14,7 +14,8 @@ def strip(packet: Packet, picture: str) -> None:
     record = Record.read(packet)
     for schema in SCHEMAS:
         for entry in record.entries:
-            if schema.key in entry.added + entry.named:
+            # When digiKam saves a photo, it repeats our regions in the other schema. The name there is still ours.
+            if schema.key in entry.added or (entry.state in WRITTEN and schema.key not in entry.theirs):
                 _strip_region(packet, schema, entry, record.picture != picture)
         if not (holder := packet.struct(schema.holder)):
             continue
@@ -44,7 +45,7 @@ def _strip_region(packet: Packet, schema: Schema, entry: Entry, reframed: bool) 
     region = on_face(ours, entry.box) or (ours[0] if ours and written and reframed else None)
     if region is None:
         return
-    if schema.key in entry.added and (reframed or (region.is_plain and region.overlap(entry.box) >= UNMOVED)):
+    if schema.key not in entry.named and (reframed or (region.is_plain and region.overlap(entry.box) >= UNMOVED)):
         region.remove()
     elif written:
         region.set_name(None)
