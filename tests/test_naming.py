@@ -30,6 +30,14 @@ def test_a_first_scan_writes_nothing_and_leaves_sheets_and_the_next_step(grouped
     assert f"Maya: {{groups: [{min(grouped.grace, grouped.eileen)}]}}" in (review / "STATUS.txt").read_text()
 
 
+def test_sheets_move_with_their_folder_and_nobody_elses_file_is_deleted(grouped):
+    mine = save(Image.new("RGB", (9, 9)), grouped.root / "review" / "garden.jpg")
+    grouped.scan()
+    grouped.configure(review={"sheets_dir": "sheets"})
+    grouped.scan()
+    assert (list(mine.parent.iterdir()), len(list(grouped.root.glob("sheets/*")))) == ([mine], 3)
+
+
 def test_sheets_are_as_private_as_the_config(library):
     library.file.chmod(0o600)
     library.add("a.jpg", "grace"), library.add("b.jpg", "grace")

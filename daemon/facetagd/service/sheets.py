@@ -1,11 +1,14 @@
 """Keeping the contact sheets in step with the groups."""
 
+import os
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 
 from facetagd.people.population import Population
 from facetagd.people.spread import for_sheet
 from facetagd.review import sheet
-from facetagd.review.folder import ReviewFolder
+from facetagd.review.folder import STATUS, ReviewFolder
 from facetagd.store import conclusions, evidence
 from facetagd.store.conclusions import Group
 from facetagd.store.database import Database
@@ -18,6 +21,7 @@ def refresh(db: Database, folder: ReviewFolder, population: Callable[[], Populat
     groups = [group for group in conclusions.visible_groups(db) if len(group.faces) > 1]
     groups = [group for group in groups if group.person] + [group for group in groups if not group.person][:MOST]
     present = folder.sheets()
+    _leave_old_folder(db, folder)
     for stale in present - {group.id for group in groups}:
         folder.remove_sheet(stale)
     for group in groups:
@@ -33,6 +37,17 @@ def refresh(db: Database, folder: ReviewFolder, population: Callable[[], Populat
             folder.sheet(group.id),
             sheet.draw(group.id, [evidence.portrait(db, face) for face in shown], folder.signature),
         )
+
+
+def _leave_old_folder(db: Database, folder: ReviewFolder) -> None:
+    """Sheets that stayed behind would go stale, and out of the reach of `forget`."""
+    if (path := db.note("sheets_dir")) and os.path.realpath(path) != os.path.realpath(folder.path):
+        old = ReviewFolder(Path(path), None, db.folder)
+        for group in old.sheets():
+            old.remove_sheet(group)
+        with suppress(OSError):
+            (old.path / STATUS).unlink()
+    db.set_note("sheets_dir", str(folder.path))
 
 
 def _choose(faces: Population, group: Group, shown: list[int]) -> list[int]:
