@@ -82,6 +82,19 @@ def test_a_name_that_another_program_had_in_one_schema_outlasts_ours_in_the_othe
     assert shown(tagged(data, picture="cropped"), MICROSOFT) == [("Ann", LEFT)] == shown(tagged(data), MICROSOFT)
 
 
+def test_a_box_that_was_deleted_in_a_viewer_does_not_come_back():
+    for data in (tagged(None, ANN), tagged(tagged(None, ANN))):
+        packet = Packet(data)
+        packet.remove("mwg-rs:Regions")
+        assert shown(tagged(packet.serialise())) == []
+
+
+def test_a_region_renamed_in_a_viewer_keeps_the_dimensions_that_it_needs():
+    packet = Packet(tagged(None, ANN).replace(b"Name>Ann<", b"Name>Bea<"))
+    strip(packet, "p")
+    assert (shown(packet.serialise()), MWG.aspect(packet)) == ([("Bea", LEFT)], 1.25)
+
+
 def test_a_box_that_the_owner_moved_stays_where_they_put_it():
     data = tagged(None, ANN).replace(b"<stArea:x>0.2<", b"<stArea:x>0.23<")
     assert shown(tagged(data, ANN, BEA)) == [("Ann", LEFT._replace(x=0.13)), ("Bea", RIGHT)]

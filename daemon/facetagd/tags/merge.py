@@ -47,6 +47,7 @@ def merge(existing: bytes | None, wanted: Wanted, sidecar: bool, in_iptc: list[s
     original = packet.digests()
     adopt(packet, wanted.last_record)
     old = Record.read(packet)
+    standing = [entry.box for entry in old.entries if on_face(MWG.regions(packet), entry.box)]
     strip(packet, wanted.picture)
     record = Record(wanted.picture, seeded=dict(old.seeded))
     frame = wanted.frame
@@ -59,7 +60,7 @@ def merge(existing: bytes | None, wanted: Wanted, sidecar: bool, in_iptc: list[s
     schemas = [s for s in SCHEMAS if s is MWG or s.holder in packet or s.holder in wanted.needed]
     _add_names(packet, [tag for tag in tags if tag.state in WRITTEN], schemas, frame, record)
     if old.picture == wanted.picture:
-        _note_taken_back(packet, old, [tag for tag in tags if tag.state not in WRITTEN], record)
+        _note_taken_back(packet, old, standing, [tag for tag in tags if tag.state not in WRITTEN], record)
     if not record.entries and not old.picture:
         return None
     _add_dimensions(packet, frame, record)
@@ -120,15 +121,16 @@ def _named_elsewhere(regions: list[Region], tag: Tag, tags: list[Tag]) -> bool:
     )
 
 
-def _note_taken_back(packet: Packet, old: Record, rejections: list[Tag], record: Record) -> None:
+def _note_taken_back(packet: Packet, old: Record, standing: list[Box], rejections: list[Tag], record: Record) -> None:
     gone = []
     for entry in old.entries:
         person = veiled(entry.person) if entry.state in WRITTEN else entry.person
         if not _has(person, entry.box, [Tag(kept.person, kept.box, kept.state) for kept in record.entries]):
             gone.append(Entry(person, entry.box, "rejected" if _has(person, entry.box, rejections) else "withdrawn"))
     # Immich and PhotoPrism keep a face whose region merely disappears, so the last box stays, with no name.
-    if gone and not MWG.regions(packet):
-        _add_region(packet, MWG, gone[0], record)
+    # One that was deleted in a viewer is not brought back.
+    if (last := next((entry for entry in gone if entry.box in standing), None)) and not MWG.regions(packet):
+        _add_region(packet, MWG, last, record)
     record.entries += gone
 
 

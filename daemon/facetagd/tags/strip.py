@@ -19,7 +19,8 @@ def strip(packet: Packet, picture: str) -> None:
                 _strip_region(packet, schema, entry, record.picture != picture)
         if not (holder := packet.struct(schema.holder)):
             continue
-        if DIMENSIONS in record.made:
+        is_shared = schema.listing in record.made and schema.regions(packet)  # others' regions now rely on it
+        if DIMENSIONS in record.made and not is_shared:
             holder.remove(DIMENSIONS)
         if schema.listing in record.made and not schema.regions(packet):
             holder.remove(schema.listing)
