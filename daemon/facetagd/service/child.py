@@ -19,8 +19,6 @@ from facetagd.service import control
 from facetagd.service.control import Order
 from facetagd.store import database
 
-log = logging.getLogger(__name__)
-
 GRACE = 3  # seconds from SIGTERM to SIGKILL
 
 

@@ -1,6 +1,5 @@
 """All the stages, in steps. `scan`, the daemon and recovery from a crash are this one loop."""
 
-import logging
 import time
 from collections import Counter
 from datetime import datetime
@@ -23,8 +22,6 @@ from facetagd.store import evidence, journal, photos, retagging
 from facetagd.store.database import Database
 from facetagd.store.photos import Photo
 from facetagd.tags.viewers import LONG, VIEWERS
-
-log = logging.getLogger(__name__)
 
 CHECKPOINT = 1000  # photos of a backlog between two rounds of grouping and tagging
 PAUSE = 0.1  # the longest that a step waits

@@ -7,7 +7,6 @@ from facetagd import jpeg
 from facetagd.errors import CannotEmbedError
 from facetagd.tags import in_jpeg
 
-FIELD = "iptc"  # in a record's keywords
 PHOTOSHOP = b"Photoshop 3.0\0"
 RECORDS, DIGEST = b"8BIM\x04\x04", b"8BIM\x04\x25"
 KEYWORD = b"\x1c\x02\x19"

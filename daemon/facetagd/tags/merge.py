@@ -10,11 +10,12 @@ from typing import NamedTuple
 from facetagd.errors import TagError
 from facetagd.geometry import SAME_FACE, Box, Frame
 from facetagd.names import key, veiled
-from facetagd.tags import iptc, keywords, seed
+from facetagd.tags import keywords, seed
 from facetagd.tags.rdf import Packet
 from facetagd.tags.record import WRITTEN, Entry, Record
 from facetagd.tags.regions import DIMENSIONS, MWG, SCHEMAS, Region, Schema, on_face
 from facetagd.tags.strip import adopt, strip
+from facetagd.tags.viewers import IPTC
 
 
 class Tag(NamedTuple):
@@ -67,7 +68,7 @@ def merge(existing: bytes | None, wanted: Wanted, sidecar: bool, in_iptc: list[s
     people = sorted(set(record.names))
     keywords.add(packet, people, wanted.needed, record)
     if in_iptc is not None:
-        record.keywords += [(iptc.FIELD, name) for name in people if key(name) not in map(key, in_iptc)]
+        record.keywords += [(IPTC, name) for name in people if key(name) not in map(key, in_iptc)]
     record.write(packet)
     if packet.digests() == original:
         return None

@@ -15,6 +15,7 @@ from facetagd.tags.rdf import MAX_BYTES, Packet
 from facetagd.tags.record import WRITTEN, Record
 from facetagd.tags.restore import earlier_form, restore
 from facetagd.tags.seed import SIDECAR
+from facetagd.tags.viewers import IPTC
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ def tag_photo(path: Path, stamp: Stamp, wanted: Wanted, only_take_back: bool) ->
             wanted, tags=tuple(t for t in wanted.tags if t.state not in WRITTEN or names.key(t.name) in written)
         )
     base = iptc.without_keywords(before, _in_iptc(old))
-    in_iptc = iptc.keywords(base) if iptc.FIELD in wanted.needed and base.startswith(jpeg.START) else None
+    in_iptc = iptc.keywords(base) if IPTC in wanted.needed and base.startswith(jpeg.START) else None
     merged = merge(packet, wanted, sidecar=False, in_iptc=in_iptc)
     if not merged or (only_take_back and set(merged.before) == set(merged.record.names)):
         return None
@@ -108,7 +109,7 @@ def can_embed(path: Path) -> bool:
 
 
 def _in_iptc(record: Record) -> list[str]:
-    return [text for field, text in record.keywords if field == iptc.FIELD]
+    return [text for field, text in record.keywords if field == IPTC]
 
 
 def _read_photo(path: Path, stamp: Stamp) -> bytes:

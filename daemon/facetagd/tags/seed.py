@@ -6,11 +6,12 @@ from contextlib import suppress
 
 from facetagd.errors import TagError
 from facetagd.geometry import TURNS, Frame
-from facetagd.tags import exiv, iptc, keywords
+from facetagd.tags import exiv, keywords
 from facetagd.tags.rdf import Packet, full
 from facetagd.tags.record import PROPERTY, Record
 from facetagd.tags.regions import SCHEMAS
 from facetagd.tags.strip import adopt, strip
+from facetagd.tags.viewers import IPTC
 
 ORIENTATION = full("tiff:Orientation")
 SIDECAR = "sidecar"  # in a record's `made`: the whole file is ours
@@ -53,7 +54,7 @@ def embedded_packet(metadata: exiv.Metadata, last_record: Record | None) -> Pack
 def build(metadata: exiv.Metadata, picture: str, last_record: Record | None) -> bytes | None:
     """The seed, from a photo's XMP, IPTC and EXIF, less our own names."""
     seed, embedded = Packet(), embedded_packet(metadata, last_record)
-    ours = {text for field, text in Record.read(embedded).keywords if field == iptc.FIELD}
+    ours = {text for field, text in Record.read(embedded).keywords if field == IPTC}
     strip(embedded, picture)
     for name in embedded.names() if metadata.is_valid else ():  # or the sidecar would be unreadable too
         if PROPERTY.fullmatch(name) and not NOT_DESCRIPTIVE.search(name):

@@ -3,7 +3,8 @@
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-# Where a photo's names can be: in itself, in IMG.jpg.xmp, in IMG.xmp, or in the IMG.xmp of a RAW file
+# Where a photo's names can be: in itself, in IMG.jpg.xmp, in IMG.xmp, in the IMG.xmp of a RAW file,
+# or in a JPEG's IPTC keywords. Our record in a file calls those by the same word.
 EMBEDDED, LONG, SHORT, RAW_SHORT, IPTC = "embedded", "long", "short", "raw-short", "iptc"
 ANYWHERE = (EMBEDDED, LONG, SHORT, RAW_SHORT)
 
