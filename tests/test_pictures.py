@@ -17,6 +17,7 @@ from facetagd.errors import BadPhotoError
 from facetagd.geometry import Box
 from facetagd.photos import chunks
 from facetagd.photos.picture import Picture
+from facetagd.tags.rdf import Packet
 from support import head, need_program, save, scene
 
 SUFFIXES = ["jpg", "heic", "png", "webp", "tif", "avif"]
@@ -103,6 +104,47 @@ def test_camera_files_are_turned_once(samples, name, frame):
     height, width = picture.pixels().shape[:2]
     assert picture.frame == frame
     assert width / height == pytest.approx(frame[1] / frame[0] if frame[2] > 4 else frame[0] / frame[1], 0.01)
+
+
+@pytest.mark.parametrize("suffix", ["heic", "avif"])
+def test_a_rotation_box_of_zero_beats_a_stale_exif_orientation_but_not_a_sidecars(tmp_path, suffix):
+    data = save(scene("grace"), tmp_path / f"a.{suffix}", orientation=6).read_bytes()
+    assert data.count(b"irot\3") == 1
+    data = data.replace(b"irot\3", b"irot\0")
+    plain, with_sidecar = Picture(data), Picture(data, orientation=6)
+    assert (plain.frame, plain.pixels().shape) == ((320, 400, 1), (400, 320, 3))
+    assert (with_sidecar.frame, with_sidecar.pixels().shape) == ((320, 400, 6), (320, 400, 3))
+    assert with_sidecar.turned_by == "sidecar"
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_only_heif_and_avif_give_their_xmp(tmp_path, suffix):
+    data = save(scene(), tmp_path / f"a.{suffix}").read_bytes()
+    assert Picture(data).xmp == (b"" if suffix in ("heic", "avif") else None)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "apple_iphone13_stale_region.heic",
+        "exif_xmp.avif",
+        "iphone13_portrait_three_xmp.heic",
+        "iphone7_tiled.heic",
+        "iphone8plus_tiled_rotated.heic",
+        "samsung_s24_exif6_no_irot.heic",
+        "samsung_s25_tmap_gainmap.heic",
+    ],
+)
+def test_the_xmp_is_the_primary_pictures_and_not_a_depth_or_gain_maps(samples, tmp_path, name):
+    need_program("exiftool")
+    path = shutil.copyfile(samples / name, tmp_path / name)
+    before = Picture(path.read_bytes())
+    assert before.xmp == subprocess.check_output(["exiftool", "-b", "-XMP", path])
+    subprocess.run(["exiftool", "-q", "-overwrite_original", "-XMP-dc:Subject+=Holiday", path], check=True)
+    after = Picture(path.read_bytes())
+    assert after.xmp == subprocess.check_output(["exiftool", "-b", "-XMP", path])
+    assert "Holiday" in Packet(after.xmp).texts("dc:subject")
+    assert after.fingerprint == before.fingerprint
 
 
 @pytest.mark.parametrize("side", [90, 400, 1000, 3000])

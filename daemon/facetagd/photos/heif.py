@@ -15,6 +15,8 @@ from facetagd.photos.pixels import Pixels, upright
 pillow_heif.options.DECODE_THREADS = 1
 pillow_heif.options.THUMBNAILS = pillow_heif.options.DEPTH_IMAGES = pillow_heif.options.AUX_IMAGES = False
 
+XMP_TYPE = "application/rdf+xml"
+
 
 def is_heif(data: bytes) -> bool:
     return data[4:8] == b"ftyp" and b"avif" not in data[8 : int.from_bytes(data[:4])]
@@ -29,8 +31,12 @@ class Heif:
         self._image = file[file.primary_index]
         info: dict[str, Any] = self._image.info
         self.exif: bytes = info.get("exif") or b""
-        self._xmp: bytes = info.get("xmp") or b""
-        self.turned = _orientation(self._image._c_image.transformations)  # the decoder applies this itself
+        self._first_mime_item: bytes = info.get("xmp") or b""
+        # Depth and gain maps have packets of their own. libheif lists only those that describe this picture.
+        items, transformations = self._image._c_image.metadata, self._image._c_image.transformations
+        self.xmp: bytes = next((item["data"] for item in items if item["content_type"] == XMP_TYPE), b"")
+        self.has_orientation_box = any(kind in ("irot", "imir") for kind, *_ in transformations)
+        self.turned = _orientation(transformations)  # the decoder applies this itself
         self.size: tuple[int, int] = self._image.size[::-1] if TURNS[self.turned].swap else self._image.size
 
     def picture_data(self) -> Iterator[bytes]:
@@ -39,7 +45,7 @@ class Heif:
         for body in bodies or [self._data]:
             start = body.find(self.exif) if self.exif else -1  # four bytes of offset come before it
             rest = body[: start - 4] + body[start + len(self.exif) :] if start >= 4 else body
-            yield rest.replace(self._xmp, b"")
+            yield rest.replace(self._first_mime_item, b"")
 
     def decode(self, shrink: int) -> Pixels:
         if shrink > 1:

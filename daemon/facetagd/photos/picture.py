@@ -43,9 +43,13 @@ class Picture:
                     "Put a smaller copy beside it"
                 )
             own, self.taken = (source.orientation, source.taken) if isinstance(source, Raw) else _read_exif(source.exif)
+            if isinstance(source, Heif) and source.has_orientation_box:  # even `irot` 0 beats the EXIF
+                own = source.turned
             self.frame = Frame(width, height, source.turned if source.turned != 1 else orientation or own)
             self.fingerprint = fingerprint(source.picture_data(), self.frame)
         self.format = source.format
+        # In HEIF and AVIF, the primary picture's XMP packet, or b"" if it has none. None in other formats.
+        self.xmp: bytes | None = source.xmp
         self.turned_by = "file" if source.turned != 1 or self.frame.orientation == own else "sidecar"
 
     def pixels(self) -> Pixels:

@@ -10,6 +10,7 @@ from PIL import ExifTags, Image
 
 from facetagd.geometry import TURNS
 from facetagd.photos.fingerprint import picture_data
+from facetagd.photos.heif import Heif
 from facetagd.photos.pixels import Pixels
 
 Image.MAX_IMAGE_PIXELS = None  # picture.py has the limit
@@ -20,7 +21,8 @@ class Raster:
     def __init__(self, data: bytes) -> None:
         self._data = data
         self._image = image = Image.open(io.BytesIO(data), formats=FORMATS)
-        self.exif: bytes = image.info.get("exif") or b""
+        self.exif: bytes = image.info.get("exif") or b""  # of an AVIF, Pillow corrects it to agree with `irot`
+        self.xmp = Heif(data).xmp if image.format == "AVIF" else None
         self.turned, self.size, self.format = 1, image.size, str(image.format).replace("MPO", "JPEG")
         if image.format == "TIFF":  # it is its own EXIF block, and Pillow turns it while decoding
             self.exif = data

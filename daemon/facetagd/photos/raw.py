@@ -18,6 +18,7 @@ SMALLEST_PREVIEW = 640  # with less on its long side, the sensor's data is devel
 
 class Raw:
     exif = b""
+    xmp = None
 
     def __init__(self, data: bytes) -> None:
         self._data, self._raw = data, rawpy.RawPy()
