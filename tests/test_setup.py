@@ -16,13 +16,15 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from facetagd import synology
 from facetagd.config.load import load, parse
 from facetagd.photos import mounts
 from facetagd.photos.find import Tree
 from facetagd.reports import status
 from facetagd.setup import checks, starter
-from facetagd.setup.survey import survey
+from facetagd.setup.survey import Survey, survey
 from support import CHECKOUT, eventually, facetagd, need_program, need_root
+from test_files import acting_as
 
 PROGRAM = Path(sysconfig.get_path("scripts"), "facetagd")
 
@@ -109,7 +111,7 @@ def test_each_check_of_the_machine_can_fail_and_then_has_a_remedy(library, monke
     kinds = {folder: mounts.network_kinds(folder, table) for folder in (library.photos, library.state)}
     assert list(kinds.values()) == [["cifs"], ["nfs4"]]
     library.add("a/b.jpg", "grace")
-    monkeypatch.setattr(os, "access", lambda _, mode: mode == os.R_OK)
+    monkeypatch.setattr(os, "access", lambda _, mode, **__: mode == os.R_OK)
     found = [
         checks.cpu("armv7l", "Features : neon"),
         checks.cpu("x86_64", "flags : sse2 ssse3"),
@@ -125,6 +127,37 @@ def test_each_check_of_the_machine_can_fail_and_then_has_a_remedy(library, monke
     assert [finding.level for finding in found] == ["problem"] * 8 + ["warning"] * 3
     assert all(finding.remedy for finding in found)
     assert checks.cpu("aarch64", "Features : fp asimd").level == checks.glibc("glibc", "2.33").level == "ok"
+
+
+@pytest.mark.parametrize(
+    ("kind", "remedy"), [("fuse.shfs", "/mnt/cache/appdata"), ("fuse.mergerfs", "Set state_dir"), ("btrfs", None)]
+)
+def test_doctor_reports_a_database_on_fuse_but_not_photos(tmp_path, monkeypatch, kind, remedy):
+    rows = (("/", "overlay"), (tmp_path / "photos", "fuse.shfs"), (tmp_path / "config", kind))
+    table = tmp_path / "mountinfo"
+    table.write_text("".join(f"1 2 0:1 / {point} rw - {kind} source rw\n" for point, kind in rows))
+    monkeypatch.setattr(mounts.kind_of, "__defaults__", (table,))
+    config = parse(b"{folders: [photos], state_dir: config/facetagd}", tmp_path / "config.yaml")
+    monkeypatch.setattr(checks, "models", lambda _: checks.Finding("models", "ok", ""))
+    found = [finding for finding in checks.everything(config) if "FUSE" in finding.text]
+    assert [(finding.level, remedy in finding.remedy) for finding in found] == ([("problem", True)] if remedy else [])
+
+
+@pytest.mark.parametrize("folder", ["share", "share/photos"])
+def test_doctor_names_the_group_that_would_give_access(folder):
+    need_root()
+    with tempfile.TemporaryDirectory() as scratch:
+        (root := Path(scratch)).chmod(0o755)
+        (root / "share" / "photos").mkdir(parents=True)
+        os.chown(root / "share", 0, 101)
+        (root / "share").chmod(0o770)
+        config = parse(f"folders: [{folder}]".encode(), root / "config.yaml")
+        with acting_as(1026):
+            without = checks.photo_folder(root / folder, Survey(), config)
+        with acting_as(1026, 101):
+            with_group = checks.photo_folder(root / folder, Survey(), config)
+    assert without.level == "problem" and 'group_add: ["101"]' in without.remedy
+    assert with_group.level != "problem" and "group_add" not in (with_group.remedy or "")
 
 
 def test_the_health_check_fails_unless_a_daemon_can_work(named):
@@ -188,9 +221,12 @@ def test_the_container_runs_as_the_owner_of_its_folder_or_else_of_the_photos():
         assert re.match(r"uid=4321 gid=77\S* groups=77\S*$", subprocess.check_output(command, env=env, text=True))
         os.chown(root / "config", 1026, 100)
         assert subprocess.check_output([*command, "-u"], env=env) == b"1026\n"
+        with_group_add = subprocess.check_output([*command, "-G"], env=env, extra_groups=[0, 101])
+        assert with_group_add.split() == [b"100", b"101"]
 
 
 def test_the_compose_file_mounts_what_the_image_expects_and_opens_no_port():
     (service,) = yaml.safe_load((CHECKOUT / "compose.yaml").read_text())["services"].values()
     assert [volume.split(":")[1] for volume in service["volumes"]] == ["/photos", "/config"] and "ports" not in service
+    assert service["group_add"] == [str(synology.ADMINISTRATORS)]
     assert "FACETAGD_CONFIG=/config/config.yaml" in (CHECKOUT / "Dockerfile").read_text()

@@ -28,11 +28,19 @@ def around(folders: Iterable[Path]) -> list[bytes]:
 
 def network_kinds(folder: Path, table: Path = TABLE) -> list[str]:
     """The kinds of network file system that hold this folder, or lie within it."""
+    within = {kind for point, kind in _kinds(table).items() if point.is_relative_to(folder)}
+    return sorted(kind for kind in within | {kind_of(folder, table)} if kind.startswith(NETWORK))
+
+
+def kind_of(folder: Path, table: Path = TABLE) -> str:
+    """The kind of file system that holds this folder, such as ext4 or fuse.shfs. Empty if the table does not say."""
+    kinds, real = _kinds(table), folder.resolve()
+    return next((kinds[part] for part in (real, *real.parents) if part in kinds), "")
+
+
+def _kinds(table: Path) -> dict[Path, str]:
     lines = [line for line in table.read_bytes().splitlines() if b" - " in line]
-    kinds = {_mount_point(line): os.fsdecode(line.partition(b" - ")[2].split()[0]) for line in lines}
-    own = next((part for part in (folder, *folder.parents) if part in kinds), None)
-    found = {kind for point, kind in kinds.items() if point == own or point.is_relative_to(folder)}
-    return sorted(kind for kind in found if kind.startswith(NETWORK))
+    return {_mount_point(line): os.fsdecode(line.partition(b" - ")[2].split()[0]) for line in lines}
 
 
 def _mount_point(line: bytes) -> Path:

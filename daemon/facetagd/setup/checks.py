@@ -10,6 +10,7 @@ from concurrent.futures import BrokenExecutor
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from facetagd import access
 from facetagd.config.schema import Config
 from facetagd.errors import FacetagdError
 from facetagd.faces.fetch import by_hand, missing_models
@@ -49,6 +50,7 @@ def everything(config: Config) -> Iterator[Finding]:
         yield own_folder(key, folder)
     yield watches(sum(found.folders for found in surveys.values()), int(WATCHES.read_text()))
     yield from network(config, {root: mounts.network_kinds(root) for root in (*surveys, config.state_dir)})
+    yield from fuse(config.state_dir, mounts.kind_of(config.state_dir))
     yield from space(config, sum(found.photos for found in surveys.values()))
 
 
@@ -113,16 +115,17 @@ def photo_folder(root: Path, found: Survey, config: Config) -> Finding:
     if offline := availability(root):
         level: Literal["warning", "problem"] = "warning" if offline == EMPTY else "problem"
         text = f"{root}: {offline.replace('suddenly ', '')}."
-        return Finding("permissions", level, text, "Mount it, let this user read it, or correct the config.")
+        remedy = group_remedy(root, access.READ) or "Mount it, let this user read it, or correct the config."
+        return Finding("permissions", level, text, remedy)
     remedy = "Run facetagd as the user who owns the photos, mount them writable, or list the others under `exclude`."
     writes = root != config.people_dir and not config.write.dry_run
-    for paths, words in (
-        (found.unreadable, "cannot be read"),
-        (found.read_only if writes else [], "cannot be written, and so can get no names"),
+    for paths, needed, words in (
+        (found.unreadable, access.READ, "cannot be read"),
+        (found.read_only if writes else [], access.WRITE, "cannot be written, and so can get no names"),
     ):
         if paths:
             text = f"{paths[0]}{f' and {len(paths) - 1:,} more' if len(paths) > 1 else ''} {words}."
-            return Finding("permissions", "problem", text, remedy)
+            return Finding("permissions", "problem", text, group_remedy(paths[0], needed) or remedy)
     return Finding(
         "permissions", "ok", f"{root}: {plural(found.photos, 'photo')} in {plural(found.folders, 'folder')}."
     )
@@ -132,7 +135,25 @@ def own_folder(key: str, folder: Path) -> Finding:
     if _can_make(folder):
         return Finding("permissions", "ok", f"{folder} can be written.")
     remedy = f"Run facetagd as the user who owns it, or set {key} to a folder that this user may write."
-    return Finding("permissions", "problem", f"{folder} cannot be written.", remedy)
+    return Finding(
+        "permissions", "problem", f"{folder} cannot be written.", group_remedy(folder, access.WRITE) or remedy
+    )
+
+
+def group_remedy(path: Path, needed: int) -> str | None:
+    """How to join the group that has the `needed` access to a path, if this user lacks both."""
+    nearest = _existing(path)
+    if nearest != path and not os.access(nearest, os.X_OK, effective_ids=True):  # a closed folder is in the way
+        needed = access.SEARCH
+    if os.access(nearest, needed, effective_ids=True):
+        return None
+    missing = access.groups_with(needed, nearest) - {0, os.getegid(), *os.getgroups()}
+    if not missing:
+        return None
+    return (
+        f"The group {min(missing)} has access to {nearest}, and this user is not in it. "
+        f'In a container, put `group_add: ["{min(missing)}"]` into the compose file. Elsewhere, add the user to it.'
+    )
 
 
 def watches(folders: int, limit: int) -> Finding:
@@ -154,6 +175,16 @@ def network(config: Config, kinds: dict[Path, list[str]]) -> Iterator[Finding]:
             yield Finding("mounts", "warning", text, "Run facetagd on the machine that has the disks, if you can.")
     if not any(kinds.values()):
         yield Finding("mounts", "ok", "No folder is on a network share.")
+
+
+def fuse(state_dir: Path, kind: str) -> Iterator[Finding]:
+    if kind.startswith("fuse") and not kind.startswith(mounts.NETWORK):  # `network` reports those
+        text = f"{state_dir} is on FUSE ({kind}), where a database can be damaged."
+        if kind == "fuse.shfs":
+            remedy = "On Unraid, use the pool's own path: /mnt/cache/appdata in place of /mnt/user/appdata."
+        else:
+            remedy = "Set state_dir to a folder that lies directly on a disk of this machine."
+        yield Finding("mounts", "problem", text, remedy)
 
 
 def space(config: Config, photos: int) -> Iterator[Finding]:
