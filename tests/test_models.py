@@ -20,6 +20,9 @@ class Hub(BaseHTTPRequestHandler):
         self.send_response(403 if body is None else 200)
         self.send_header("X-Repo-Commit", "0" * 40)
         self.send_header("ETag", hashlib.sha256(body or b"").hexdigest())
+        # The hub offers every large file through Xet too. This one refuses whoever takes that up.
+        self.send_header("X-Xet-Hash", "0" * 64)
+        self.send_header("X-Xet-Refresh-Route", f"http://127.0.0.1:{self.server.server_port}/xet-token")
         self.send_header("Content-Length", str(len(body or b"")))
         self.end_headers()
         return body or b""
@@ -40,6 +43,7 @@ def hub(pack, models, library):
         for model in (pack.detector, pack.embedder)
     }
     server.env = os.environ | {"HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}", "HF_TOKEN": "hf_secret"}
+    server.env.pop("HF_HUB_DISABLE_XET", None)  # as on a user's machine
     threading.Thread(target=server.serve_forever, daemon=True).start()
     library.configure(models={"dir": "models"})
     library.add("a.jpg", "grace")
@@ -47,7 +51,7 @@ def hub(pack, models, library):
     server.shutdown()
 
 
-def test_the_models_are_downloaded_once_and_anonymously(hub, library, pack):
+def test_the_models_are_downloaded_once_anonymously_and_without_xet(hub, library, pack):
     library.command("scan", env=hub.env)
     assert library.status()["faces"] == 1
     assert {path.name for path in (library.root / "models").iterdir()} == {pack.detector.file, pack.embedder.file}

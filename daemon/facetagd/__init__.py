@@ -6,6 +6,7 @@ import os
 os.environ.update(
     ORT_DISABLE_TELEMETRY="1",
     HF_HUB_DISABLE_TELEMETRY="1",
+    HF_HUB_DISABLE_XET="1",  # it needs further hosts, and hangs where a firewall keeps them out
     OMP_NUM_THREADS="1",
     OPENBLAS_NUM_THREADS="1",
     # For child processes: glibc then reuses a photo's buffers, instead of having them zeroed anew each time.
