@@ -9,7 +9,7 @@ import socket
 import subprocess
 import sys
 import time
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import psutil
@@ -20,7 +20,7 @@ from facetagd import files
 from facetagd.config.load import load
 from facetagd.photos.find import Tree
 from facetagd.photos.watch import Hint, Watcher
-from facetagd.service.daemon import Daemon
+from facetagd.service.daemon import Daemon, Daily
 from support import eventually, need_program, need_root, save, scene, snapshot
 
 PROMISED = 10  # seconds from a photo's arrival to its name
@@ -154,15 +154,62 @@ def test_the_schedule_rescans_for_lost_events_and_reclusters(library):
     daemon, orders = Daemon(load(library.file), None), []
     daemon._order = lambda **order: orders.append(order)
     daemon._schedule()
-    for job in sorted(daemon._scheduler.get_jobs(), key=lambda job: str(job.trigger)):
-        orders.append(str(job.trigger))
+    for job in sorted(daemon._scheduler.get_jobs(), key=lambda job: job.trigger.at):
+        orders.append(f"{job.trigger.at:%H:%M}")
         job.func(*job.args)
         daemon._run_next()
     daemon._watcher.stop()
     assert orders == [
-        *("cron[hour='4', minute='10']", {"rescan": True, "recluster": False}),
-        *("cron[hour='5', minute='20']", {"recluster": True}),
+        *("04:10", {"rescan": True, "recluster": False}),
+        *("05:20", {"recluster": True}),
     ]
+
+
+@pytest.fixture
+def set_zone():
+    with pytest.MonkeyPatch.context() as patch:
+        yield lambda zone: (patch.setenv("TZ", zone), time.tzset())
+    time.tzset()
+
+
+PARIS = "CET-1CEST,M3.5.0,M10.5.0/3"
+
+
+@pytest.mark.parametrize(
+    ("zone", "start", "expected"),
+    [
+        ("UTC+2", "06-01", ["06-01 04:30", "06-02 04:30", "06-03 04:30"]),
+        ("<+0545>-5:45", "06-01", ["06-01 20:45", "06-02 20:45", "06-03 20:45"]),
+        ("Nowhere/Atlantis", "06-01", ["06-01 02:30", "06-02 02:30", "06-03 02:30"]),
+        ("", "06-01", ["06-01 02:30", "06-02 02:30", "06-03 02:30"]),
+        (PARIS, "03-28", ["03-28 01:30", "03-29 01:30", "03-30 00:30"]),  # the clock skips 02:30
+        (PARIS, "10-24", ["10-24 00:30", "10-25 00:30", "10-26 01:30"]),  # and shows it twice
+    ],
+)
+def test_a_daily_job_follows_the_local_clock_in_any_time_zone(set_zone, zone, start, expected):
+    set_zone(zone)
+    trigger, now = Daily(datetime.strptime("02:30", "%H:%M").time()), datetime.fromisoformat(f"2026-{start}T00:00Z")
+    previous, fired = None, []
+    for _ in expected:
+        now = previous = trigger.get_next_fire_time(previous, now)
+        fired.append(f"{now.astimezone(UTC):%m-%d %H:%M}")
+    assert fired == expected
+
+
+def test_the_scheduler_fires_at_the_local_time_of_a_posix_time_zone(library, set_zone):
+    library.configure(schedule={"rescan": "12:00", "recluster": "05:20"})
+    config, due = load(library.file), int(time.time()) + 4
+    behind = (due - (5 * 60 + 20) * 60) % (24 * 3600)  # so that it is then 05:20
+    set_zone(f"LOCAL+{timedelta(seconds=behind)}")
+    daemon, orders = Daemon(config, None), []
+    daemon._order = lambda **order: orders.append(order)
+    daemon._scheduler.start()
+    try:
+        daemon._schedule()
+        daemon._actions.get(timeout=30)()
+    finally:
+        daemon._scheduler.shutdown()
+    assert orders == [{"recluster": True}] and time.time() >= due
 
 
 def test_a_folder_that_cannot_be_watched_is_rescanned_and_reported(library, monkeypatch):

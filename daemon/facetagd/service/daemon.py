@@ -9,9 +9,12 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from datetime import time as TimeOfDay
 from functools import partial
 
 from apscheduler.schedulers.background import BackgroundScheduler
+from apscheduler.triggers.base import BaseTrigger
 from filelock import Timeout
 
 from facetagd.config.schema import Config
@@ -40,6 +43,23 @@ OFFLINE_CHECK = 30
 Action = Callable[[], None]
 
 
+class Daily(BaseTrigger):  # type: ignore[misc]
+    """Fires once a day by the local clock, also on days when that skips or repeats the time.
+
+    The C library does the conversion. It takes any value of TZ, whereas APScheduler refuses all but zone names.
+    """
+
+    def __init__(self, at: TimeOfDay) -> None:
+        self.at = at
+
+    def get_next_fire_time(self, previous_fire_time: datetime | None, now: datetime) -> datetime:
+        after = (previous_fire_time or now).timestamp()
+        local = datetime.combine(datetime.fromtimestamp(after), self.at)
+        while local.timestamp() <= after:
+            local += timedelta(days=1)
+        return datetime.fromtimestamp(local.timestamp(), UTC)
+
+
 class Daemon:
     """Other threads only post actions, which the main thread runs."""
 
@@ -51,7 +71,7 @@ class Daemon:
         self._db = control.open_for_work(config.state_dir)
         self._actions: queue.SimpleQueue[Action] = queue.SimpleQueue()
         self._timers: dict[Action, float] = {}
-        self._scheduler = BackgroundScheduler(job_defaults={"misfire_grace_time": None, "coalesce": True})
+        self._scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None, "coalesce": True})
         self._watcher: Watcher | None = None
         self._child: Child | None = None
         self._hints: set[Hint] = set()
@@ -125,7 +145,7 @@ class Daemon:
         jobs += [(schedule.work_hours[0], partial(self._order))] if schedule.work_hours else []
         self._scheduler.remove_all_jobs()
         for at, action in jobs:
-            self._scheduler.add_job(self._post, "cron", [action], hour=at.hour, minute=at.minute)
+            self._scheduler.add_job(self._post, Daily(at), [action])
 
     def _watch(self, recluster: bool = False) -> None:
         """Set every watch anew, and rescan for what happened unseen."""
