@@ -20,6 +20,7 @@ from facetagd.reports import lists
 from facetagd.service.naming import Naming
 from facetagd.store import database
 from libraries import Library, Scores
+from measure import use_shared_models
 
 KINDS = ("album", "lfw", "cfp", "fgnet")
 SHARES = ("bcubed_f", "bcubed_precision", "named", "found")
@@ -159,4 +160,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    use_shared_models()
     main()

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from facetagd.config.schema import Config
 from facetagd.service.looking import Looking
-from measure import SHARED, facetagd, run, tool
+from measure import SHARED, facetagd, run, tool, use_shared_models
 from owner import faces_of, who_is_who
 
 LFW = SHARED / "data" / "lfw"
@@ -125,4 +125,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    use_shared_models()
     main()

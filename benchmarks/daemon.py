@@ -14,7 +14,7 @@ from pathlib import Path
 
 import psutil
 
-from measure import facetagd, memory, run, tool
+from measure import facetagd, memory, run, tool, use_shared_models
 
 IDLE = 30  # seconds
 
@@ -81,4 +81,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    use_shared_models()
     main()

@@ -28,7 +28,7 @@ from facetagd.people.population import Population
 from facetagd.people.verdicts import Verdicts
 from facetagd.service.finding import Finding
 from facetagd.store import database
-from measure import SHARED, facetagd, run, tool
+from measure import SHARED, facetagd, run, tool, use_shared_models
 from owner import answer, fetch, page_of
 
 
@@ -189,4 +189,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    use_shared_models()
     main()

@@ -12,7 +12,6 @@ import psutil
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 FACETAGD = [sys.executable, "-m", "facetagd"]
-os.environ.setdefault("FACETAGD_MODELS", str(SHARED / "models"))
 
 
 class Cost(NamedTuple):
@@ -20,6 +19,11 @@ class Cost(NamedTuple):
     wall: float
     megabytes: float  # the peak of the summed resident memory
     output: str
+
+
+def use_shared_models() -> None:
+    """For a benchmark that runs as a program. The tests import these modules, and choose their own models."""
+    os.environ.setdefault("FACETAGD_MODELS", str(SHARED / "models"))
 
 
 def tool(name: str, *arguments: object) -> list[str]:

@@ -20,7 +20,7 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 import lxml.html
 
-from measure import SHARED, facetagd, run, tool
+from measure import SHARED, facetagd, run, tool, use_shared_models
 
 TOP = 20  # people
 
@@ -126,4 +126,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    use_shared_models()
     main()

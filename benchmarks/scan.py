@@ -12,7 +12,7 @@ from statistics import median
 
 from PIL import Image
 
-from measure import SHARED, Cost, facetagd, run, tool
+from measure import SHARED, Cost, facetagd, run, tool, use_shared_models
 
 LIBRARIES = {
     "album": ["album", "--photos", 400],
@@ -85,4 +85,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    use_shared_models()
     main()

@@ -8,7 +8,7 @@ import json
 import tempfile
 from pathlib import Path
 
-from measure import facetagd, run, tool
+from measure import facetagd, run, tool, use_shared_models
 
 LIBRARIES = {"album": [], "lfw": ["--people", "10"]}
 
@@ -43,4 +43,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    use_shared_models()
     main()

@@ -8,7 +8,7 @@ from hypothesis import settings
 
 from facetagd.errors import ModelsError
 from facetagd.faces.analyse import Analyser
-from facetagd.faces.fetch import ensure_models
+from facetagd.faces.fetch import ensure_models, missing_models
 from facetagd.faces.pack import load_pack
 from facetagd.service import finding
 from support import CHECKOUT, SHARED, Library, need_shared
@@ -27,9 +27,9 @@ def pytest_runtest_makereport(item, call):
 
 @pytest.fixture(scope="session", autouse=True)
 def private_home(tmp_path_factory):
-    """No test touches the state, config or models of whoever runs it."""
+    """No test touches the state, config, caches or models of whoever runs it."""
     with pytest.MonkeyPatch.context() as patch:
-        for name in ("XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME", "HF_HOME"):
+        for name in ("XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "HF_HOME"):
             patch.setenv(name, str(tmp_path_factory.mktemp(name)))
         for name in ("FACETAGD_CONFIG", "NOTIFY_SOCKET"):
             patch.delenv(name, raising=False)
@@ -43,7 +43,8 @@ def pack():
 
 @pytest.fixture(scope="session")
 def models(pack, private_home):
-    default = SHARED / "models" if SHARED.is_dir() else CHECKOUT / ".pytest_cache" / "models"
+    """Downloads go into the checkout, unless FACETAGD_MODELS names a folder."""
+    default = CHECKOUT / ".pytest_cache" / "models" if missing_models(pack, SHARED / "models") else SHARED / "models"
     folder = CHECKOUT / os.environ.get("FACETAGD_MODELS", default)
     try:
         ensure_models(pack, folder)
