@@ -40,7 +40,7 @@ setups = st.tuples(
     st.none() | modes,
 )
 writers = st.sampled_from([(0,), (OWNER,), (DAEMON,), (DAEMON, FAMILY)])
-reusing_folder = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+reusing_folder = settings(max_examples=500, suppress_health_check=[HealthCheck.function_scoped_fixture])
 
 
 @pytest.fixture
@@ -95,6 +95,7 @@ def without_posix_acls():
 @given(setups, setups)
 @example((OWNER, FAMILY, 0o644, [f"u:{RELATIVE}:-"], None), (OWNER, FAMILY, 0o604, [], None))
 @example((OWNER, FAMILY, 0o644, [f"g:{FRIENDS}:-"], None), (OWNER, FAMILY, 0o644, [], None))
+@example((OWNER, DAEMON, 0o640, [f"u:{RELATIVE}:-"], None), (OWNER, FAMILY, 0o644, [], None))
 def test_narrowing_takes_the_extra_readers_and_adds_none(folder, photo_setup, sidecar_setup):
     photo, sidecar = make(folder / "a.jpg", *photo_setup), make(folder / "a.jpg.xmp", *sidecar_setup)
     before, signature, changed_at = readers(sidecar), access.signature(sidecar), sidecar.stat().st_ctime_ns

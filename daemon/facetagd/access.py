@@ -176,13 +176,11 @@ def _take_readers(target: Path, like: Path) -> None:
         synology.copy(target, model_acl)
         if synology.read(target):
             return
-    users, groups, others = _without_extra_readers(own, model)
-    if own.others & READ and not others & READ:  # whoever read as one of the others, and still may, needs an entry
-        users = {uid: own.of_user(uid) for uid, bits in model.users.items() if bits & own.of_user(uid) & READ} | users
-        groups = {
-            gid: own.of_group(gid) for gid, bits in model.groups.items() if bits & own.of_group(gid) & READ
-        } | groups
-    _set_permissions(target, Permissions(users, groups, others))
+    if not model.others & READ:  # whoever reads as one of the others, and still may, needs an entry of their own
+        users = {uid: own.of_user(uid) for uid in model.users if model.users[uid] & own.of_user(uid) & READ}
+        groups = {gid: own.of_group(gid) for gid in model.groups if model.groups[gid] & own.of_group(gid) & READ}
+        own = Permissions(own.users | users, own.groups | groups, own.others)
+    _set_permissions(target, _without_extra_readers(own, model))
 
 
 def _model_for(target: int | Path, like: Path) -> Permissions:
