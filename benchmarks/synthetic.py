@@ -15,9 +15,11 @@ import numpy as np
 
 from facetagd import ids
 from facetagd.config.load import load
+from facetagd.decision import Kind, Source
 from facetagd.people.affinity import YEAR
 from facetagd.people.index import unit
 from facetagd.store import database, decisions
+from facetagd.store.decisions import Subject
 
 YEARS, DRIFT = 20, 0.12
 NAMED, CONFIRMED = 40, 12
@@ -76,8 +78,10 @@ def fill(library: Path, vectors: np.ndarray, people: np.ndarray, years: np.ndarr
     shown, taken = shown.tolist(), ((30 + years[starts] + rng.random(len(starts))) * YEAR).tolist()
     places = (np.arange(len(pictures)) - np.searchsorted(pictures, pictures)).tolist()
     with db.transaction():
-        folder = db.execute("INSERT INTO folders VALUES (NULL, ?, 'library', 'gone')", (bytes(library / "gone"),))
-        db.executemany("INSERT INTO pictures VALUES (?1, ?1, 4032, 3024, 1, ?2, NULL)", zip(shown, taken, strict=True))
+        folder = db.execute("INSERT INTO folders VALUES (NULL, ?, 'library', 'gone', NULL)", (bytes(library / "gone"),))
+        db.executemany(
+            "INSERT INTO pictures VALUES (?1, ?1, 4032, 3024, 1, ?2, NULL, NULL)", zip(shown, taken, strict=True)
+        )
         db.executemany("INSERT INTO analyses VALUES (?, ?)", ((n, namespace) for n in shown))
         db.executemany(
             """INSERT INTO photos (folder_id, directory, name, size, mtime_ns, sidecars, owns_stem, status, due,
@@ -96,5 +100,5 @@ def fill(library: Path, vectors: np.ndarray, people: np.ndarray, years: np.ndarr
         db.executemany("INSERT INTO crops VALUES (?, ?)", ((n, small) for n in numbers))
     for person in range(NAMED):
         faces = first + np.flatnonzero(people == person)[:CONFIRMED]
-        decisions.decide(db, "confirm", "command", faces.tolist(), f"Synthetic {person}")
+        decisions.decide(db, Kind.CONFIRM, Source.COMMAND, faces.tolist(), Subject(f"p{person}", f"Synthetic {person}"))
     db.close()

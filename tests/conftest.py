@@ -20,7 +20,7 @@ settings.load_profile("seeded")
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item, call):
     report = yield
-    if report.skipped and os.environ.get("CI") and SHARED.is_dir():
+    if report.skipped and os.environ.get("CI") and (SHARED / "data").is_dir():
         report.outcome, report.longrepr = "failed", f"CI may skip nothing: {report.longrepr}"
     return report
 

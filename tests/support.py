@@ -53,7 +53,7 @@ FORMATS = {"jpg": "JPEG", "jpeg": "JPEG", "heic": "HEIF", "hif": "HEIF", "tif": 
 
 
 def need_shared():
-    if not SHARED.is_dir():
+    if not (SHARED / "data").is_dir():
         pytest.skip("needs the labelled faces and camera files in ../shared")
     return SHARED
 

@@ -4,14 +4,18 @@ import json
 
 import numpy as np
 
+from facetagd.decision import NameChange
 from facetagd.people import group_ids
 from facetagd.people.groups import Grouper, Grouping
+from facetagd.people.registry import People
 from facetagd.people.verdicts import Verdicts, fold
 from facetagd.service import deciding
 from facetagd.store import database
 from support import eventually
 from test_people import AXES, faces_like, population, recluster, states, towards
 from test_people import named as group_names
+
+ANN = People([NameChange(1, 1, 1, None, "Ann", "Ann")])
 
 
 def lines(library, *arguments):
@@ -92,14 +96,14 @@ def test_one_face_ignored_in_haste_hides_no_large_group(pack):
 def test_a_split_parts_two_siblings_at_once_and_for_good(pack):
     faces = population([*faces_like(AXES[0], 20, 0.8), *faces_like(towards(0.75), 20, 0.8, seed=1)])
     assert len(set(recluster(pack, faces))) == 1
-    split = [(1, "split", "page", None, None, face) for face in (20, 21)]
-    split += [(2, "remain", "page", None, None, face) for face in (0, 1)]
-    for found in (extended(pack, faces, fold(split, {})), recluster(pack, faces, verdicts=fold(split, {}))):
+    split = [(1, "split", "page", None, face) for face in (20, 21)]
+    split += [(2, "remain", "page", None, face) for face in (0, 1)]
+    for found in (extended(pack, faces, fold(split, ANN)), recluster(pack, faces, verdicts=fold(split, ANN))):
         assert len(set(found[:20])) == len(set(found[20:])) == 1 and found[0] != found[20]
-    one_named = [*split, (3, "confirm", "page", "Ann", None, 0), (3, "confirm", "page", "Ann", None, 1)]
-    assert [state == "matched" for state in states(pack, faces, fold(one_named, {}))[2:]] == [True] * 18 + [False] * 20
-    both = [*one_named, (4, "confirm", "page", "Ann", None, 20)]
-    assert len(set(extended(pack, faces, fold(both, {})))) == 1
+    one_named = [*split, (3, "confirm", "page", "Ann", 0), (3, "confirm", "page", "Ann", 1)]
+    assert [state == "matched" for state in states(pack, faces, fold(one_named, ANN))[2:]] == [True] * 18 + [False] * 20
+    both = [*one_named, (4, "confirm", "page", "Ann", 20)]
+    assert len(set(extended(pack, faces, fold(both, ANN)))) == 1
 
 
 def test_a_rejected_face_leaves_its_persons_group_at_once(pack):

@@ -13,7 +13,8 @@ from facetagd import jpeg
 from facetagd.errors import CannotEmbedError, TagError
 from facetagd.geometry import Box, Frame
 from facetagd.tags import embed, exiv, iptc
-from facetagd.tags.merge import Tag, Wanted, merge
+from facetagd.tags.merge import Holder, merge
+from facetagd.tags.wanted import Tag, Wanted
 from support import SHARED, exiftool, need_program, scene
 
 WANTED = Wanted("p", Frame(100, 100, 1), (Tag("Zoë", Box(0.9, 0.9, 0.05, 0.05), "matched"),))
@@ -21,7 +22,7 @@ MOVING = ("MPImageStart", "MPImageLength", "PreviewImageStart", "ThumbnailOffset
 
 
 def with_name(photo):
-    return embed.with_packet(photo, merge(embed.read_packet(photo), WANTED, sidecar=False).packet)
+    return embed.with_packet(photo, merge(embed.read_packet(photo), WANTED, Holder.PHOTO).packet)
 
 
 def plain(**options):

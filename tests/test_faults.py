@@ -298,7 +298,9 @@ def test_a_database_of_the_first_format_opens_whole(named):
     first = (CHECKOUT / "daemon/facetagd/store/migrations/0001_first.sql").read_text()
     with closing(sqlite3.connect(named.root / "old.db", isolation_level=None)) as old:
         old.executescript(f"{first}; PRAGMA user_version = 1; ATTACH '{named.state / database.FILE}' AS now")
-        for (table,) in old.execute("SELECT name FROM sqlite_schema WHERE type = 'table'").fetchall():
+        for (table,) in old.execute(
+            "SELECT name FROM sqlite_schema WHERE type = 'table' AND name != 'orphans'"
+        ).fetchall():
             columns = ", ".join(row[1] for row in old.execute(f"PRAGMA main.table_info({table})"))
             old.execute(f"INSERT INTO {table} SELECT {columns} FROM now.{table}")
     (named.root / "old.db").replace(named.state / database.FILE)

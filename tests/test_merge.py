@@ -11,13 +11,14 @@ from hypothesis import strategies as st
 from facetagd import names
 from facetagd.errors import TagError
 from facetagd.geometry import Box, Frame
-from facetagd.tags import exiv, seed
+from facetagd.tags import description, exiv, seed
 from facetagd.tags.hear import hear
-from facetagd.tags.merge import Tag, Wanted, merge
+from facetagd.tags.merge import Holder, merge
 from facetagd.tags.rdf import Packet
 from facetagd.tags.record import Record
 from facetagd.tags.regions import MICROSOFT, MWG
 from facetagd.tags.strip import strip
+from facetagd.tags.wanted import Tag, Wanted
 from packets import bag, microsoft, regions, values, xmp
 from support import SHARED
 
@@ -27,7 +28,11 @@ EVERYTHING = frozenset({"digiKam:TagsList", "lr:hierarchicalSubject", "MP:Region
 
 
 def tagged(existing, *tags, sidecar=False, orientation=1, picture="p", **more):
-    merged = merge(existing, Wanted(picture, Frame(1000, 800, orientation), tags, **more), sidecar)
+    merged = merge(
+        existing,
+        Wanted(picture, Frame(1000, 800, orientation), tags, **more),
+        Holder.SIDECAR if sidecar else Holder.PHOTO,
+    )
     return merged.packet if merged else existing
 
 
@@ -121,10 +126,10 @@ def test_a_sidecar_keeps_its_own_orientation_and_ours_follows_the_photo():
 
 def test_a_seed_follows_the_photo_except_where_the_sidecar_was_edited():
     def seeded(existing, rating, label, *words):
-        description = xmp(bag("dc:subject", *words), f'xmp:Rating="{rating}" xmp:Label="{label}"')
-        return tagged(existing, ANN, sidecar=True, description=description)
+        said = xmp(bag("dc:subject", *words), f'xmp:Rating="{rating}" xmp:Label="{label}"')
+        return tagged(existing, ANN, sidecar=True, description=said)
 
-    data = seeded(seeded(None, 1, "Red", "Rome", "Paris"), 2, "Red", "Rome")
+    data = seeded(seeded(None, 1, "Red", "Paris"), 2, "Red", "Rome")
     assert (Packet(data).text("xmp:Rating"), Packet(data).texts("dc:subject")) == ("2", ["Rome", "Ann"])
     edited = data.replace(b">Red<", b">Blue<").replace(b"<rdf:li>Rome", b"<rdf:li>Pisa</rdf:li><rdf:li>Rome")
     packet = Packet(seeded(edited, 2, "Green", "Rome", "Oslo"))
@@ -168,7 +173,9 @@ people = st.sampled_from(["Ann", "Bea", '<b>O\'Neil & "Jo"</b>', "A/B|C", "李, 
     usable
 ).filter(bool)
 tag_lists = st.lists(
-    st.builds(Tag, people, slots, st.sampled_from(["matched", "confirmed"])), max_size=4, unique_by=lambda t: t.box
+    st.tuples(people, slots, st.sampled_from(["matched", "confirmed"])).map(lambda fields: Tag(*fields)),
+    max_size=4,
+    unique_by=lambda t: t.box,
 )
 packets = st.builds(
     lambda words, paths, found: xmp(
@@ -237,7 +244,10 @@ def test_a_mangled_packet_is_refused_or_merged_and_heard(edits):
 def test_a_real_photos_description_makes_a_readable_sidecar(samples, name):
     metadata = exiv.read((samples / name).read_bytes())
     sidecar = tagged(
-        None, BEA._replace(box=Box(0.9, 0.9, 0.05, 0.05)), sidecar=True, description=seed.build(metadata, "p", None)
+        None,
+        BEA._replace(box=Box(0.9, 0.9, 0.05, 0.05)),
+        sidecar=True,
+        description=description.build(metadata, description.embedded_packet(metadata)),
     )
     assert exiv.region_names(sidecar) >= {"Bea", *(r.name for r in MWG.regions(Packet(metadata.xmp)) if r.name)}
     assert set(Packet(metadata.xmp).texts("dc:subject")) <= set(Packet(sidecar).texts("dc:subject"))

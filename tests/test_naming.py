@@ -38,7 +38,7 @@ def test_sheets_move_with_their_folder_and_nobody_elses_file_is_deleted(grouped)
     assert (list(mine.parent.iterdir()), len(list(grouped.root.glob("sheets/*")))) == ([mine], 3)
 
 
-def test_sheets_are_as_private_as_the_config(library):
+def test_sheets_are_private(library):
     library.file.chmod(0o600)
     library.add("a.jpg", "grace"), library.add("b.jpg", "grace")
     library.scan()

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from facetagd import ids
+from facetagd.decision import NameChange
 from facetagd.people import group_ids, index, shots
 from facetagd.people.affinity import YEAR
 from facetagd.people.groups import Grouper, Grouping
@@ -16,6 +17,7 @@ from facetagd.people.match import Matcher, Outcome, Rules
 from facetagd.people.methods import METHODS
 from facetagd.people.population import Population
 from facetagd.people.references import own_faces
+from facetagd.people.registry import People
 from facetagd.people.spread import for_sheet
 from facetagd.people.verdicts import Verdicts, fold
 
@@ -295,11 +297,17 @@ def test_the_latest_decision_wins_and_spellings_are_one_person():
         ("ignore", None, 4),
     ]
     said += [("reject", "Al", 5), ("confirm", "Alan", 5)]
+    ids = {"Zoë": "z", "ZOE\u0308": "z2", "zoë": "z", "Al": "a", "Alan": "a2"}
+    changes = [
+        NameChange(n, n, n, None, person, name)
+        for n, (name, person) in enumerate([("ZOË", "z2"), ("Zoë", "z"), ("Al", "a"), ("Alan", "a2")])
+    ]
+    registry = People([*changes, NameChange(9, 9, 9, "merge", "a", "Alan", "a2", is_alias=True)])
     verdicts = fold(
-        [(n, kind, "command", name, None, face) for n, (kind, name, face) in enumerate(said)], {"al": "Alan"}
+        [(n, kind, "command", name and ids[name], face) for n, (kind, name, face) in enumerate(said)], registry
     )
-    assert verdicts.confirmed == {2: "Zoë", 3: "Alan", 5: "Alan"}
-    assert (verdicts.rejected[1], verdicts.rejected[5], verdicts.ignored) == ({"Zoë"}, set(), {4})
+    assert {face: registry.name_of(own) for face, own in verdicts.confirmed.items()} == {2: "Zoë", 3: "Alan", 5: "Alan"}
+    assert (verdicts.rejected[1], verdicts.rejected[5], verdicts.ignored) == ({"z"}, set(), {4})
 
 
 @pytest.mark.parametrize(

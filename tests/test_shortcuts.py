@@ -25,7 +25,7 @@ from facetagd.photos.find import Tree
 from facetagd.photos.heif import Heif
 from facetagd.photos.hevc import decode_halved
 from facetagd.reports import overview
-from facetagd.service import deciding, machine, rounds
+from facetagd.service import deciding, identities, machine, rounds
 from facetagd.store import evidence
 from support import eventually, save, scene, snapshot
 
@@ -206,7 +206,7 @@ def test_decisions_take_effect_while_a_child_re_clusters(named, monkeypatch):
         work.conclude(recluster=True)
         assert work.busy and not work.advance()
         # A decision that comes meanwhile makes it start again.
-        deciding.confirm(db, config, [named.face("second.jpg")["id"]], "Eileen", "command")
+        deciding.confirm(db, [named.face("second.jpg")["id"]], identities.typed(db, config, "Eileen"), "command")
         work.conclude(recluster=False)
         assert work.busy and named.face("second.jpg")["state"] == "confirmed"
         eventually(work.advance, 60)

@@ -1,5 +1,6 @@
 """Reading a file that has settled, and replacing one so that a failure at any moment leaves it whole."""
 
+import errno
 import fcntl
 import os
 import signal
@@ -23,10 +24,11 @@ class Stamp(NamedTuple):
 
     size: int
     mtime_ns: int
+    ctime_ns: int = 0  # moves with the permissions, and with an edit that keeps size and date. 0 is not known.
 
     @classmethod
     def of(cls, status: os.stat_result) -> "Stamp":
-        return cls(status.st_size, status.st_mtime_ns)
+        return cls(status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
 def stamp(path: Path) -> Stamp | None:
@@ -88,6 +90,8 @@ def replace(path: Path, data: bytes, expected: Stamp | None, like: Path | None, 
         if stamp(path) != expected:
             raise ChangedError(path)
         temporary.replace(path)
+        if (renamed := stamp(path)) and renamed[:2] == written[:2]:  # renaming moves the ctime
+            written = renamed
     except FileNotFoundError:
         raise ChangedError(path) from None
     finally:
@@ -95,6 +99,15 @@ def replace(path: Path, data: bytes, expected: Stamp | None, like: Path | None, 
             temporary.unlink()
     sync_folder(path.parent)
     return written
+
+
+def check_replaceable(path: Path) -> None:
+    """Raise the OSError that `replace` would, where that can be foreseen."""
+    if not os.access(path.parent, os.W_OK, effective_ids=True):
+        code = errno.EROFS if os.statvfs(path.parent).f_flag & os.ST_RDONLY else errno.EACCES
+        raise OSError(code, "its folder is read-only")
+    if path.exists() and not os.access(path, os.W_OK, effective_ids=True):
+        raise PermissionError(errno.EACCES, "it is read-only")
 
 
 def clear_temporaries(*folders: Path) -> None:

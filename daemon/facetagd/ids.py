@@ -15,6 +15,10 @@ def new_group() -> str:
     return _spell(GROUP, secrets.token_bytes(8))
 
 
+def new_person() -> str:
+    return f"p{secrets.token_hex(6)}"
+
+
 def for_face(description: str) -> str:
     """Derived from the picture and the box, so that it means the same face in another state folder."""
     return _spell(FACE, hashlib.sha256(description.encode()).digest())

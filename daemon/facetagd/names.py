@@ -42,6 +42,11 @@ def veiled(name: str) -> str:
     return hashlib.sha256(key(name).encode()).hexdigest()[:16]
 
 
+def exact_hash(text: str) -> str:
+    """Stands for a text of another program's that must be given back to the letter."""
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
 def is_usable(text: str) -> bool:
     try:
         checked(text)

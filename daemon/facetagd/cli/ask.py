@@ -19,9 +19,11 @@ def status(
     from facetagd.reports import status as report
     from facetagd.reports.status_text import as_text
     from facetagd.service.control import who_works
+    from facetagd.store import conclusions
 
     with open_library(config_file) as (db, config):
         now = report.read(db, config, who_works(config.state_dir))
+        conclusions.note_listed(db, [] if check else [face["id"] for face in now["doubts"]])
     if check:  # a health check's output is logged, so it must not hold the page's link
         print(json.dumps(now | {"page": None}) if as_json else "\n".join(now["unhealthy"] or [now["doing"]]))
         raise typer.Exit(bool(now["unhealthy"]))
@@ -36,9 +38,11 @@ def faces(
 ) -> None:
     """List every face."""
     from facetagd.reports import lists
+    from facetagd.store import conclusions
 
     columns = ("id", "group", "state", "person", "score", "path", *["reason"] * why)
     with open_library(config_file) as (db, _):
+        conclusions.note_listed(db)
         print_lines(lists.faces(db, with_reasons=why), form(as_json, as_csv), columns, "No faces yet.")
 
 
@@ -77,9 +81,11 @@ def groups(as_json: AsJson = False, as_csv: AsCsv = False, config_file: ConfigFi
     """List the groups of faces that look alike, the largest first."""
     from facetagd.reports import lists
     from facetagd.review.folder import ReviewFolder
+    from facetagd.store import conclusions
 
     with open_library(config_file) as (db, config):
         lines = lists.groups(db, ReviewFolder.of(config))
+        conclusions.note_listed(db, [line["id"] for line in lines if line["suggestion"]])
     print_lines(
         lines, form(as_json, as_csv), ("id", "photos", "person", "suggestion", "like", "sheet"), "No groups yet."
     )

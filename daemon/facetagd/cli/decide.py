@@ -1,4 +1,4 @@
-"""`name`, `accept`, `reject`, `ignore`, `split` and `undo`."""
+"""`name`, `accept`, `reject`, `ignore`, `split`, `undo` and `redo`."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -10,16 +10,18 @@ import typer
 
 from facetagd import ids
 from facetagd.cli.options import ConfigFile, open_library
+from facetagd.decision import Source
 from facetagd.errors import UsageError
-from facetagd.people.verdicts import COMMAND
 from facetagd.wording import plural
 
 if TYPE_CHECKING:
     from facetagd.config.schema import Config
     from facetagd.store.database import Database
+    from facetagd.store.decisions import Subject
 
 
 Ids = Annotated[list[str], typer.Argument(metavar="ID...", help="Ids of faces or groups.")]
+Number = Annotated[int | None, typer.Argument(min=1, max=2**62, help="From `facetagd history`.")]
 
 
 def name(
@@ -27,15 +29,14 @@ def name(
     config_file: ConfigFile = None,
 ) -> None:
     """Say who some groups or faces are."""
-    from facetagd.service import deciding
+    from facetagd.service import deciding, identities
 
     if len(words) < 2:
         raise UsageError('Give at least one id and then the name, like: facetagd name g7k2mq "Maya Rao"')
     labels = _labels(words[:-1], (ids.GROUP, ids.FACE), " Put a name with spaces in quotes.")
     with _deciding(config_file) as (db, config):
-        person = deciding.checked_name(db, words[-1])
-        count = deciding.confirm(db, config, labels, person, COMMAND)
-        print(f"Confirmed {plural(count, 'face')} as {deciding.read_verdicts(db, config).person(person)}.")
+        person = identities.typed(db, config, deciding.checked_name(db, words[-1]))
+        print(f"Confirmed {plural(deciding.confirm(db, labels, person, Source.COMMAND), 'face')} as {person.name}.")
 
 
 def accept(words: Ids, config_file: ConfigFile = None) -> None:
@@ -43,10 +44,12 @@ def accept(words: Ids, config_file: ConfigFile = None) -> None:
     from facetagd.service import deciding
     from facetagd.store.decisions import batch
 
-    with _deciding(config_file) as (db, config), batch(db):
-        for person, labels in _by_person(db, words).items():
-            deciding.confirm(db, config, labels, person, COMMAND)
-            print(f"Confirmed as {person}: {', '.join(labels)}.")
+    with _deciding(config_file) as (db, _):
+        meant = _by_person(db, words)
+        with batch(db):
+            for person, labels in meant.items():
+                deciding.confirm(db, labels, person, Source.COMMAND)
+                print(f"Confirmed as {person.name}: {', '.join(labels)}.")
 
 
 def reject(words: Ids, config_file: ConfigFile = None) -> None:
@@ -54,10 +57,12 @@ def reject(words: Ids, config_file: ConfigFile = None) -> None:
     from facetagd.service import deciding
     from facetagd.store.decisions import batch
 
-    with _deciding(config_file) as (db, _), batch(db):
-        for person, labels in _by_person(db, words).items():
-            deciding.reject(db, labels, person, COMMAND)
-            print(f"Not {person}: {', '.join(labels)}.")
+    with _deciding(config_file) as (db, _):
+        meant = _by_person(db, words)
+        with batch(db):
+            for person, labels in meant.items():
+                deciding.reject(db, labels, person, Source.COMMAND)
+                print(f"Not {person.name}: {', '.join(labels)}.")
 
 
 def ignore(words: Ids, config_file: ConfigFile = None) -> None:
@@ -67,7 +72,7 @@ def ignore(words: Ids, config_file: ConfigFile = None) -> None:
     labels = _labels(words, (ids.GROUP, ids.FACE))
     with _deciding(config_file) as (db, _):
         deciding.check_unnamed(db, labels)
-        print(f"Ignored {plural(deciding.ignore(db, labels, COMMAND), 'face')}.")
+        print(f"Ignored {plural(deciding.ignore(db, labels, Source.COMMAND), 'face')}.")
 
 
 def split(
@@ -79,20 +84,28 @@ def split(
 
     labels = _labels(words, (ids.FACE,))
     with _deciding(config_file) as (db, _):
-        print(f"Split {deciding.split(db, labels, COMMAND)}. Its other faces go to the side that they are more like.")
+        group = deciding.split(db, labels, Source.COMMAND)
+        print(f"Split {group}. Its other faces go to the side that they are more like.")
 
 
-def undo(
-    number: Annotated[int | None, typer.Argument(min=1, max=2**62, help="From `facetagd history`.")] = None,
-    config_file: ConfigFile = None,
-) -> None:
+def undo(number: Number = None, config_file: ConfigFile = None) -> None:
     """Take back all that the latest action decided, or an earlier one."""
     from facetagd.reports.decisions import SOURCES, in_words
     from facetagd.service import deciding
 
     with _deciding(config_file) as (db, _):
-        batch = deciding.undo(db, number, COMMAND)
+        batch = deciding.undo(db, number, Source.COMMAND)
         print(f"Took back what was decided {SOURCES[batch[0].source]}: {in_words(batch)}.")
+
+
+def redo(number: Number = None, config_file: ConfigFile = None) -> None:
+    """Take back the last undo, or that of an earlier action."""
+    from facetagd.reports.decisions import SOURCES, in_words
+    from facetagd.service import deciding
+
+    with _deciding(config_file) as (db, _):
+        batch = deciding.redo(db, number, Source.COMMAND)
+        print(f"Brought back what was decided {SOURCES[batch[0].source]}: {in_words(batch)}.")
 
 
 @contextmanager
@@ -104,12 +117,12 @@ def _deciding(config_file: Path | None) -> "Iterator[tuple[Database, Config]]":
     print("The files are being updated." if running else "Run `facetagd scan` to update the files.")
 
 
-def _by_person(db: "Database", words: Sequence[str]) -> dict[str, list[str]]:
-    from facetagd.service import deciding
+def _by_person(db: "Database", words: Sequence[str]) -> "dict[Subject, list[str]]":
+    from facetagd.service import deciding, identities
 
     by_person = defaultdict(list)
     for label in _labels(words, (ids.GROUP, ids.FACE)):
-        by_person[deciding.person_of(db, label)].append(label)
+        by_person[identities.subject_of(deciding.taken_for(db, label))].append(label)
     return by_person
 
 

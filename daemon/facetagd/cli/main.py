@@ -22,10 +22,10 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (
-    *(init.init, doctor.doctor, work.run, work.scan, review.review),
+    *(init.init, doctor.doctor, work.run, work.scan, work.retry, review.review),
     *(ask.status, ask.faces, ask.people, ask.groups, ask.history),
-    *(decide.name, decide.accept, decide.reject, decide.ignore, decide.split, decide.undo),
-    *(take_back.rename, take_back.merge, take_back.forget, take_back.untag, take_back.retag),
+    *(decide.name, decide.accept, decide.reject, decide.ignore, decide.split, decide.undo, decide.redo),
+    *(take_back.rename, take_back.merge, take_back.forget, take_back.untag, take_back.retag, work.restore),
     *(find.find, find.export, graph.graph, explain.explain, explain.compare),
     demo.demo,
 ):

@@ -89,4 +89,4 @@ def _labelled(folder: Path | None, plot: Path | None, config_file: Path | None) 
         return looking.pack, evaluating.faces_in(counted(evaluating.labelled_photos(folder.expanduser())), looking)
     with open_library(config_file) as (db, config):
         pack = deciding.scanned_pack(db, config)
-        return pack, evaluating.confirmed_faces(db, config, pack)
+        return pack, evaluating.confirmed_faces(db, pack)

@@ -128,7 +128,7 @@ def _rank(db: "Database", config: "Config", chosen: "Selection", likeness: Liken
     if likeness.examples:
         vectors = references.of_examples(db, Looking(config, pack), likeness.examples, counted)
     elif len(chosen.people) == 1 and not chosen.people[0].is_group:
-        vectors, chosen = references.of_person(db, config, pack, chosen.people[0].name), chosen._replace(people=())
+        vectors, chosen = references.of_person(db, pack, chosen.people[0].name), chosen._replace(people=())
     else:
         raise UsageError("Scores need someone to compare with. Give one person's name, or --like PHOTO.")
     among = pictures(db, chosen)
@@ -138,7 +138,7 @@ def _rank(db: "Database", config: "Config", chosen: "Selection", likeness: Liken
 def _who(db: "Database", config: "Config", text: str) -> "Who":
     from facetagd.reports import overview
     from facetagd.reports.selection import Who
-    from facetagd.service import deciding
+    from facetagd.service import identities
     from facetagd.store import conclusions
 
     known = {names.key(line["name"]): line["name"] for line in overview.people(db)}
@@ -146,7 +146,7 @@ def _who(db: "Database", config: "Config", text: str) -> "Who":
         return Who(person)
     if conclusions.members(db, ids.respelled(text)):
         return Who(ids.respelled(text), is_group=True)
-    return Who(deciding.known_person(db, config, text))
+    return Who(identities.known_person(db, config, text).name)
 
 
 def _folder(config: "Config", typed: Path) -> Path:

@@ -1,4 +1,4 @@
-"""`rename`, `merge`, `forget`, `untag` and `retag`. Each returns once every file is up to date."""
+"""`rename`, `merge`, `forget`, `untag` and `retag`. Each returns once every file that can be reached is up to date."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,29 +8,27 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from facetagd.cli.options import ConfigFile, Yes, open_library
-from facetagd.cli.work import scan_and_report
+from facetagd.cli.work import scan_with_progress
+from facetagd.decision import Kind, Source
 from facetagd.errors import FacetagdError, UsageError
-from facetagd.people.verdicts import COMMAND
-from facetagd.wording import plural
+from facetagd.wording import plural, printable
 
 if TYPE_CHECKING:
     from facetagd.config.schema import Config
     from facetagd.store.database import Database
 
-THEIRS = "Names that other programs wrote are left as they are."
+LISTED = 10  # photos that keep another program's name
 
 
 def rename(old: str, new: str, config_file: ConfigFile = None) -> None:
     """Change a person's name in every file."""
-    from facetagd.service import deciding
-    from facetagd.store import decisions
+    from facetagd.service import deciding, identities, renaming
 
-    with _changing(config_file) as (db, config):
-        new, person = deciding.checked_name(db, new), deciding.known_person(db, config, old)
-        if deciding.namesake(db, config, person, new):
-            raise UsageError(f"Someone is already called {new}. If they are one person, use `facetagd merge`.")
-        decisions.rename(db, person, new, COMMAND)
-        print(f"{person} is now {new}. {THEIRS}")
+    with _changing(config_file) as (db, config, say):
+        new, person = deciding.checked_name(db, new), identities.known_person(db, config, old)
+        renaming.rename(db, person, new, Source.COMMAND)
+        say.append(f"{person.name} is now {new}.")
+        say += _left_in_photos(db, config, person.name)
 
 
 def merge(
@@ -39,57 +37,84 @@ def merge(
     config_file: ConfigFile = None,
 ) -> None:
     """Say that two names are one person, and keep the second."""
-    from facetagd.service import deciding
-    from facetagd.store import decisions
+    from facetagd.service import identities, renaming
 
-    with _changing(config_file) as (db, config):
-        person, kept = (deciding.known_person(db, config, name) for name in (source, target))
+    with _changing(config_file) as (db, config, say):
+        person, kept = (identities.subject_of(identities.known_person(db, config, name)) for name in (source, target))
         if person == kept:
             raise UsageError(f"{source} and {target} are one person already.")
-        decisions.rename(db, person, kept, COMMAND)
-        print(f"{person} is now part of {kept}. {THEIRS}")
+        say.append(f"{person.name} is now part of {kept.name}.")
+        if disputed := renaming.merge(db, person, kept, Source.COMMAND):
+            say.append(f"Once rejected as one of the two, and now waiting for you: {plural(disputed, 'face')}.")
+        say += _left_in_photos(db, config, person.name)
 
 
 def forget(name: str, yes: Yes = False, config_file: ConfigFile = None) -> None:
     """Take a name out of every file, and erase that person's faces."""
-    from facetagd.service import deciding
-    from facetagd.store import conclusions, decisions
+    from facetagd.service import identities, renaming
+    from facetagd.store import photos
 
-    with _changing(config_file) as (db, config):
-        person = deciding.known_person(db, config, name)
-        confirmed = deciding.read_verdicts(db, config).confirmed  # a daemon may not have concluded them yet
-        faces = {*conclusions.faces_of(db, person), *(face for face in confirmed if confirmed[face] == person)}
-        _ask(f"This erases {plural(len(faces), 'face')} of {person}, and cannot be undone.", yes)
-        decisions.decide(db, "forget", COMMAND, sorted(faces), person)
-        print(f"{person} is forgotten. {THEIRS}")
+    with _changing(config_file) as (db, config, say):
+        person = identities.known_person(db, config, name)
+        count = len(renaming.faces_to_forget(db, person))
+        _ask(f"This erases {plural(count, 'face')} of {person.name}, and cannot be undone.", yes)
+        say.append(f"{person.name} is forgotten.")
+        if theirs := photos.named_by_others(db, person.name):
+            say += _listing("Another program wrote the name for these, and it is left for you to remove there:", theirs)
+        renaming.forget(db, person, Source.COMMAND)
 
 
 def untag(yes: Yes = False, config_file: ConfigFile = None) -> None:
     """Take everything that facetagd wrote out of every file."""
     from facetagd.store import decisions
 
-    with _changing(config_file) as (db, _):
+    with _changing(config_file) as (db, _, _):
         _ask("This restores every photo and sidecar that facetagd changed, and deletes the sidecars that it made.", yes)
-        decisions.decide(db, "untag", COMMAND, [])
+        decisions.decide(db, Kind.UNTAG, Source.COMMAND)
 
 
 def retag(config_file: ConfigFile = None) -> None:
     """Write the names again, after `untag`."""
     from facetagd.store import decisions
 
-    with _changing(config_file) as (db, _):
-        for decision in decisions.in_force(db, "untag"):
-            decisions.undo(db, decision, COMMAND)
+    with _changing(config_file) as (db, _, _), decisions.batch(db):
+        for decision in decisions.in_force(db, Kind.UNTAG):
+            decisions.revise(db, Kind.UNDO, decision, Source.COMMAND)
 
 
 @contextmanager
-def _changing(config_file: Path | None) -> "Iterator[tuple[Database, Config]]":
+def _changing(config_file: Path | None) -> "Iterator[tuple[Database, Config, list[str]]]":
+    """Around the decision. It yields a list for what to say once the files are up to date."""
+    from facetagd.reports import status_text
     from facetagd.service.scan import deciding
 
+    say: list[str] = []
     with open_library(config_file) as (db, config):
         with deciding(db, config):
-            yield db, config
-        scan_and_report(db, config, next_step=False)
+            yield db, config, say
+        now, summary = scan_with_progress(db, config)
+    if outdated := now["outdated"]:
+        print(f"{plural(len(outdated), 'file')} could not be reached, and may still have a name that was taken back:")
+        print(*(f"  {printable(file['reason'])}." for file in outdated), sep="\n")
+        say = ["Your decision is kept, and these are finished as soon as they can be.\n", *say[1:]]
+    print(
+        *say, summary, status_text.as_text(now | {"outdated": []}, next_step=False, after_scan=True), sep="\n", end=""
+    )
+    raise typer.Exit(bool(outdated))
+
+
+def _left_in_photos(db: "Database", config: "Config", name: str) -> list[str]:
+    from facetagd.store import photos
+
+    if config.write.target == "embedded" or not (paths := photos.named_by_others(db, name, only_embedded=True)):
+        return []
+    title = "Another program put the old name into these originals, which only write.target: embedded changes:"
+    return _listing(title, paths)
+
+
+def _listing(title: str, paths: list[str]) -> list[str]:
+    more = [f"  and {len(paths) - LISTED:,} more"] if len(paths) > LISTED else []
+    return [title, *(f"  {printable(path)}" for path in paths[:LISTED]), *more]
 
 
 def _ask(warning: str, yes: bool) -> None:

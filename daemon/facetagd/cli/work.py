@@ -1,4 +1,4 @@
-"""`run` and `scan`."""
+"""`run`, `scan`, `retry` and `restore`."""
 
 import logging
 import signal
@@ -7,15 +7,18 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+import typer
 
 from facetagd import logs
-from facetagd.cli.options import ConfigFile, Folders, check_folders, find_config
+from facetagd.cli.options import ConfigFile, Folders, check_folders, find_config, open_library
 from facetagd.errors import UsageError
 from facetagd.wording import plural
 
 if TYPE_CHECKING:
     from facetagd.config.schema import Config
+    from facetagd.reports.status import Status
     from facetagd.store.database import Database
 
 
@@ -50,16 +53,58 @@ def scan(folders: Folders = None, config_file: ConfigFile = None) -> None:
     check_folders(folders)
     config = find_config(config_file, folders)
     with control.guarded(config.state_dir):
-        scan_and_report(control.open_for_work(config.state_dir), config)
+        _scan_and_report(control.open_for_work(config.state_dir), config)
 
 
-def scan_and_report(db: "Database", config: "Config", next_step: bool = True) -> None:
+def retry(
+    paths: Annotated[list[Path] | None, typer.Argument(metavar="[PATH]...", help="Photos or folders.")] = None,
+    config_file: ConfigFile = None,
+) -> None:
+    """Read the photos that failed again: all, or those at these paths."""
+    from facetagd.store import photos
+
+    with open_library(config_file) as (db, config):
+        failed = photos.failed(db)
+        for path in paths or ():
+            if not any(photo.path.is_relative_to(path.expanduser().resolve()) for photo in failed):
+                raise UsageError(f"No photo at {path} has failed. `facetagd status` lists those that have.")
+        places = [path.expanduser().resolve() for path in paths or [Path("/")]]
+        chosen = [photo for photo in failed if any(map(photo.path.is_relative_to, places))]
+        photos.read_again(db, chosen)
+        print(f"Reading {plural(len(chosen), 'photo')} again.")
+        _scan_and_report(db, config)
+
+
+def restore(
+    journal_file: Annotated[Path, typer.Argument(metavar="JOURNAL", help="A backup of journal.jsonl.")],
+    config_file: ConfigFile = None,
+) -> None:
+    """Bring back the decisions in a backed-up journal. Later ones are kept."""
+    from facetagd.service import control
+    from facetagd.store import journal
+
+    config = find_config(config_file)
+    with control.guarded(config.state_dir):
+        db = control.open_for_work(config.state_dir)
+        print(f"Brought back {plural(journal.restore(db, journal_file.expanduser()), 'decision')}.")
+        _scan_and_report(db, config)
+
+
+def _scan_and_report(db: "Database", config: "Config") -> None:
+    from facetagd.reports import status_text
+
+    now, summary = scan_with_progress(db, config)
+    print(summary, status_text.as_text(now, after_scan=True), sep="\n", end="")
+
+
+def scan_with_progress(db: "Database", config: "Config") -> "tuple[Status, str]":
+    """Returns the status afterwards, and a line on what was done."""
     from facetagd.cli.bar import display
-    from facetagd.reports import status, status_text
+    from facetagd.reports import status
     from facetagd.service import control, machine
     from facetagd.service.progress import Progress
     from facetagd.service.scan import scan as scan_library
-    from facetagd.store import photos
+    from facetagd.store import conclusions, photos
 
     machine.yield_to_others()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
@@ -74,5 +119,5 @@ def scan_and_report(db: "Database", config: "Config", next_step: bool = True) ->
     if not now["photos"] and all(folder.offline for folder in library):
         raise UsageError(f"Cannot scan {library[0].path}: {library[0].offline}. Mount it, or correct `folders`.")
     analysed, written = (now[key] - count for key, count in before.items())
-    print(f"Analysed {plural(analysed, 'picture')} and wrote {plural(written, 'file')}.\n")
-    print(status_text.as_text(now, next_step=next_step, after_scan=True), end="")
+    conclusions.note_listed(db, [face["id"] for face in now["doubts"]])
+    return now, f"Analysed {plural(analysed, 'picture')} and wrote {plural(written, 'file')}.\n"

@@ -8,16 +8,18 @@ from flask import Blueprint, abort, jsonify, redirect, request
 from werkzeug import Response
 
 from facetagd import ids
+from facetagd.decision import Source
 from facetagd.errors import UsageError
 from facetagd.page.frame import WHEREABOUTS, number, render
 from facetagd.page.site import site
-from facetagd.people.verdicts import PAGE
-from facetagd.service import control, deciding
-from facetagd.store import decisions
+from facetagd.service import control, deciding, identities, renaming
+from facetagd.store import decisions, people
 from facetagd.store.database import Database
+from facetagd.store.decisions import Subject
 
 routes = Blueprint("actions", __name__)
 
+PAGE = Source.PAGE
 # Where a form leads, by the view that it is on. Any other leads back to itself.
 ONWARD = {"group": "groups"}
 VIEWS = ("", "groups", "alone", "ignored", "suggestions", "merges", "people", "person", "face", "history", "progress")
@@ -52,12 +54,15 @@ def decide() -> Response:
 @routes.post("/rename")
 def rename() -> Response | str:
     db, config = site().db(), site().config()
-    old, new = deciding.known_person(db, config, request.form["old"]), _name()
-    if (other := deciding.namesake(db, config, old, new)) and not request.form.get("merge"):
-        return render("join.html", old=old, new=other)
-    if new != old:
-        decisions.rename(db, old, other or new, PAGE)
-    return _onward(name=other or new)
+    old = people.read(db).get(request.form.get("old_id")) or identities.known_person(db, config, request.form["old"])
+    other = identities.namesake(db, old, new := _name())
+    if other is None:
+        renaming.rename(db, old, new, PAGE)
+    elif request.form.get("merge"):
+        renaming.merge(db, identities.subject_of(old), identities.subject_of(other), PAGE)
+    else:
+        return render("join.html", old=old.name, new=other.name)
+    return _onward(name=other.name if other else new)
 
 
 @routes.post("/undo")
@@ -74,13 +79,13 @@ def _name_group(db: Database, form: Form) -> None:
 
 def _answer(db: Database, form: Form) -> None:
     if form.unticked:
-        deciding.reject(db, form.unticked, _name(), PAGE)
+        deciding.reject(db, form.unticked, _person(), PAGE)
     if form.ticked:
         _confirm(db, form)
 
 
 def _confirm(db: Database, form: Form) -> None:
-    deciding.confirm(db, site().config(), form.some(), _name(), PAGE)
+    deciding.confirm(db, form.some(), _person(), PAGE)
 
 
 def _ignore(db: Database, form: Form) -> None:
@@ -94,7 +99,7 @@ def _ignore_group(db: Database, form: Form) -> None:
 
 
 def _not_guess(db: Database, form: Form) -> None:
-    deciding.reject(db, form.all(), _name("guess"), PAGE)
+    deciding.reject(db, form.all(), _person("guess"), PAGE)
 
 
 def _split(db: Database, form: Form) -> None:
@@ -109,7 +114,7 @@ def _different(db: Database, form: Form) -> None:
     if not first or not second:
         raise UsageError("That needs two groups. Open the page again.")
     if request.form.get("known"):
-        deciding.reject(db, second, _name(), PAGE)
+        deciding.reject(db, second, _person(), PAGE)
     deciding.set_apart(db, second, first, PAGE)
 
 
@@ -117,15 +122,26 @@ ACTIONS: dict[str, Callable[[Database, Form], object]] = {
     "name": _name_group,
     "answer": _answer,
     "confirm": _confirm,
-    "reject": lambda db, form: deciding.reject(db, form.some(), _name(), PAGE),
-    "reject-all": lambda db, form: deciding.reject(db, form.all(), _name(), PAGE),
+    "reject": lambda db, form: deciding.reject(db, form.some(), _person(), PAGE),
+    "reject-all": lambda db, form: deciding.reject(db, form.all(), _person(), PAGE),
     "not-guess": _not_guess,
-    "reassign": lambda db, form: deciding.confirm(db, site().config(), form.some(), _name("other"), PAGE),
+    "reassign": lambda db, form: deciding.confirm(db, form.some(), _person("other"), PAGE),
     "ignore": _ignore,
     "ignore-group": _ignore_group,
     "split": _split,
     "different": _different,
 }
+
+
+def _person(field: str = "person") -> Subject:
+    """A name that the page filled in comes with its person's id, since they may have been renamed meanwhile."""
+    db, name = site().db(), _name(field)
+    filled_in = "guess" if field == "person" and name == request.form.get("guess") else field
+    if not (person_id := request.form.get(f"{filled_in}_id")):
+        return identities.typed(db, site().config(), name)
+    if not (person := people.read(db).get(person_id)):
+        raise UsageError(f"{name} has been forgotten since. Open the page again.")
+    return identities.subject_of(person)
 
 
 def _name(field: str = "person") -> str:

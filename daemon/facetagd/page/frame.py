@@ -5,11 +5,11 @@ from typing import Any
 
 from flask import g, render_template, request
 
+from facetagd.decision import BY_HAND
 from facetagd.page.site import site
 from facetagd.page.tiles import Answered
-from facetagd.people.verdicts import BY_HAND
 from facetagd.reports.decisions import line
-from facetagd.store import decisions, history, photos
+from facetagd.store import decisions, history, people, photos
 from facetagd.wording import plural, roughly
 
 PAGE = 60  # faces or groups
@@ -59,5 +59,6 @@ def render(template: str, **values: object) -> str:
         here=request.path.lstrip("/"),
         arguments={key: request.args[key] for key in WHEREABOUTS if key in request.args},
         skip=number("skip"),
+        id_of=lambda name: person.id if (person := people.read(db).ever_called(name)) else "",
         **values,
     )

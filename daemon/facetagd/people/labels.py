@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from facetagd import names
-from facetagd.geometry import SAME_FACE, Box
+from facetagd.geometry import SAME_FACE, Box, Frame
 
 CLEARLY_BETTER = 0.15  # in overlap
 THEIRS = ("named", "returned")
@@ -15,7 +15,8 @@ class Label(NamedTuple):
     """What a file says of a box.
 
     From other programs: `named`, `returned` (a name that we took back) and `blank`. From our own record:
-    `confirmed`, `matched` and `rejected`, or `cleared` and `vanished` if that befell our region.
+    `ours`, `taken back` and `overruled` (another program's name gave way), or `cleared` and `vanished` if that befell
+    our region.
     """
 
     verb: str
@@ -24,12 +25,27 @@ class Label(NamedTuple):
     literal: Box | None = None  # as written, which for older programs is upright already
 
 
+class Recorded(NamedTuple):
+    """An entry of our record whose regions nobody has edited. tags/record.py explains the fields."""
+
+    person: str
+    box: Box  # upright
+    stored_box: Box
+    state: str
+    decided: float
+    renamed: float
+    former: list[str]
+
+
 class Heard(NamedTuple):
     """All that one packet says."""
 
     lists: list[list[Label]]  # the more trusted first
     has_record: bool
     has_own_regions: bool  # other programs', which in a sidecar hide those of the photo
+    picture: str  # that our record is about
+    recorded: list[Recorded]
+    frame: Frame  # in which its regions were read
 
 
 class Statement(NamedTuple):
@@ -54,8 +70,8 @@ def place(lists: Iterable[Sequence[Label]], faces: Mapping[int, Box]) -> list[St
 
 def _place_list(labels: Sequence[Label], faces: Mapping[int, Box]) -> list[Statement]:
     theirs = [label for label in labels if label.literal]
-    stored = [_best(label.box, faces) for label in theirs]
-    upright = [_best(label.literal, faces) for label in labels if label.literal]
+    stored = [best_face(label.box, faces) for label in theirs]
+    upright = [best_face(label.literal, faces) for label in labels if label.literal]
     # One program wrote the whole list in one frame: the stored one, unless the upright one fits clearly better.
     lead = sum(overlap for overlap, _ in stored) - sum(overlap for overlap, _ in upright)
     found = []
@@ -66,10 +82,10 @@ def _place_list(labels: Sequence[Label], faces: Mapping[int, Box]) -> list[State
             found.append(Statement(face, "unclear" if torn else label.verb, label.name))
     claimants = Counter(face for face, _ in {(s.face, names.key(s.name)) for s in found})
     found = [s._replace(verb="unclear") if claimants[s.face] > 1 else s for s in found]
-    rest = [(_best(label.box, faces)[1], label) for label in labels if not label.literal]
+    rest = [(best_face(label.box, faces)[1], label) for label in labels if not label.literal]
     return found + [Statement(face, label.verb, label.name) for face, label in rest if face]
 
 
-def _best(box: Box, faces: Mapping[int, Box]) -> tuple[float, int | None]:
+def best_face(box: Box, faces: Mapping[int, Box]) -> tuple[float, int | None]:
     overlap, face = max(((own.overlap(box), face) for face, own in faces.items()), default=(0, 0))
     return (overlap, face) if overlap >= SAME_FACE else (0, None)

@@ -9,7 +9,7 @@ import numpy as np
 
 from facetagd.faces.face import CLEAN
 from facetagd.faces.pack import Thresholds
-from facetagd.people import affinity
+from facetagd.people import affinity, shots
 from facetagd.people.affinity import Side
 from facetagd.people.groups import Grouping
 from facetagd.people.index import Ints, blocks, by_label
@@ -120,6 +120,7 @@ class Matcher:
                 found[row] = outcome
         self._drop_unsupported(found)
         self._keep_carried(found, open_rows)
+        self._drop_copies_of_ruled_out(found)
         self._keep_one_in_each_picture(found)
         return outcomes | {ids.item(row): outcome for row, outcome in found.items()}
 
@@ -157,7 +158,8 @@ class Matcher:
     def _decided(self, face: int) -> Outcome | None:
         verdicts = self.verdicts
         if face in verdicts.confirmed:
-            return Outcome("confirmed", verdicts.confirmed[face], 1.0, verdicts.misfits.get(face))
+            doubt = verdicts.doubted[face][1] if face in verdicts.doubted else verdicts.misfits.get(face)
+            return Outcome("confirmed", verdicts.confirmed[face], 1.0, doubt)
         if face in verdicts.ignored:
             return Outcome("ignored")
         if face in verdicts.doubted:
@@ -209,7 +211,7 @@ class Matcher:
 
     def _drop_unsupported(self, found: dict[int, Outcome]) -> None:
         """In a group with no name, a suggestion needs at least two and half of its shots behind it."""
-        labels, shots = self.grouping.labels, self.grouping.shots
+        labels, shot_of = self.grouping.labels, self.grouping.shots
         rows = np.array(list(found), np.int64)
         doubtful = np.unique(labels[rows[(self._owners[labels[rows]] < 0) & (labels[rows] >= 0)]])
         members = np.flatnonzero(np.isin(labels, doubtful))
@@ -217,8 +219,8 @@ class Matcher:
         for _, positions in by_label(labels[members]):
             own, backers = members[positions].tolist(), defaultdict(set)
             for row in backing.keys() & own:
-                backers[backing[row]].add(shots.item(row))
-            count = len(np.unique(shots[own]))
+                backers[backing[row]].add(shot_of.item(row))
+            count = len(np.unique(shot_of[own]))
             for row in found.keys() & own:
                 if len(backers[found[row].person or ""]) < max(min(2, count), count / 2):
                     del found[row]
@@ -233,6 +235,20 @@ class Matcher:
                 found[row] = (own if own.person == person else Outcome("", person))._replace(
                     state="matched", hindrance=None
                 )
+
+    def _drop_copies_of_ruled_out(self, found: dict[int, Outcome]) -> None:
+        """What the owner said that a face is not also holds for its near copies, wherever they lie."""
+        faces, verdicts, limit = self.faces, self.verdicts, shots.edited_copy(self.thresholds)
+        rows = np.array(list(found), np.int64)
+        for person, positions in by_label(np.array([outcome.person for outcome in found.values()], str)):
+            others = {face for face in verdicts.misfits if verdicts.confirmed[face] != person}
+            others |= {face for face, people in verdicts.rejected.items() if person in people}
+            ruled_out = faces.vectors[faces.rows(others | (verdicts.ignored - verdicts.strangers))]
+            # Where the owner confirmed one copy and rejected another, each answer is about that face alone.
+            ruled_out = ruled_out[(ruled_out @ faces.vectors[self._rows.get(person, [])].T < limit).all(axis=1)]
+            for block in blocks(rows[positions]) if len(ruled_out) else ():
+                for row in block[(faces.vectors[block] @ ruled_out.T >= limit).any(axis=1)].tolist():
+                    del found[row]
 
     def _keep_one_in_each_picture(self, found: dict[int, Outcome]) -> None:
         """A person is in a photo once. The likeliest face keeps its match only with a clear lead."""

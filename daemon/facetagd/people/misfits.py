@@ -34,7 +34,7 @@ def find(faces: Population, verdicts: Verdicts, thresholds: Thresholds) -> dict[
         if not faces.quality[rows[position]]:
             misfits[face] = None  # rejected for its quality
         elif rival[position] >= max(thresholds.group, np.nan_to_num(own[position]) + thresholds.margin):
-            misfits[face] = f"it looks more like {rival_name[position]}"
+            misfits[face] = f"it looks more like {verdicts.registry.name_of(rival_name[position])}"
         elif face in verdicts.from_viewers and faces.quality[rows[position]] < CLEAN:
             misfits[face] = None  # too unclear to judge, or to judge by
         elif face in verdicts.from_viewers and own[position] < thresholds.match:

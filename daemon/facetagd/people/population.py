@@ -39,7 +39,14 @@ class Population:
         self.taken = np.append(self.taken, np.array(taken, float))
 
     def rows(self, ids: Iterable[int]) -> Ints:
-        return np.searchsorted(self.ids, np.fromiter(ids, np.int64))
+        """Raises KeyError for a face that is not here."""
+        wanted = np.fromiter(ids, np.int64)
+        rows = np.searchsorted(self.ids, wanted)
+        known = rows < len(self.ids)
+        known[known] = self.ids[rows[known]] == wanted[known]
+        if not known.all():
+            raise KeyError(wanted[~known].item(0))
+        return rows
 
     def only(self, rows: Ints) -> "Population":
         """These rows as a population of their own."""

@@ -3,6 +3,7 @@
 import numpy as np
 
 from facetagd.faces.face import CLEAN
+from facetagd.faces.pack import Thresholds
 from facetagd.people.index import Ints, Pairs, Vectors
 from facetagd.people.population import Population
 
@@ -20,6 +21,11 @@ def join(faces: Population, shots: Ints, pairs: Pairs, same_shot: float) -> Ints
         while (shots != (further := shots[shots])).any():
             shots = further
     return shots
+
+
+def edited_copy(thresholds: Thresholds) -> float:
+    """The cosine from which two faces are one shot, though one was recoloured, cropped or shrunk."""
+    return (thresholds.same_shot + NEAR_COPY) / 2
 
 
 def weights(faces: Population, shots: Ints) -> Vectors:

@@ -4,17 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from facetagd import names
+from facetagd.decision import BY_HAND, Kind, Ruling, Source
+from facetagd.people.registry import People
 
-# Where decisions come from. The first four are the owner's own words to us.
-COMMAND, PAGE, CONFIG, PEOPLE_DIR, VIEWER, RECORD = "command", "page", "config", "people_dir", "viewer", "record"
-BY_HAND = COMMAND, PAGE
-VEIL = "#"  # before a name that is known only by its hash
-DOUBTS = {
-    "vanish": "its region vanished from the file",
-    "unclear": "it is unclear which face or name a region in the file means",
-    "return": "this name was taken back, and another program wrote it again",
+DOUBTS: dict[str, str] = {
+    Kind.VANISH: "its region vanished from the file",
+    Kind.UNCLEAR: "it is unclear which face or name a region in the file means",
+    Kind.RETURN: "this name was taken back, and another program wrote it again",
+    Kind.DISPUTE: "it was rejected as someone who has since been merged with this person",
 }
+OVERRULING = (*BY_HAND, Source.CONFIG, Source.RECORD)  # the sources whose word changes another program's name in a file
 HINDRANCES = {
     "group": "no confirmed face of theirs is in its group",
     "quality": "the face is too unclear",
@@ -26,12 +25,10 @@ HINDRANCES = {
     "manual": "automatic naming is off for them",
 }
 
-Ruling = tuple[int, str, str, str | None, str | None, int | None]  # id, kind, source, person, new name, face
-
 
 @dataclass
 class Verdicts:
-    """Faces are ids, and each person has one spelling."""
+    """Faces and people are both given by their ids."""
 
     confirmed: dict[int, str] = field(default_factory=dict)
     rejected: dict[int, set[str]] = field(default_factory=lambda: defaultdict(set))
@@ -45,11 +42,12 @@ class Verdicts:
     forgotten: set[int] = field(default_factory=set)
     named: set[str] = field(default_factory=set)  # not merely learned from other programs
     allowed: set[str] | None = None  # after `untag`: only those whom the owner has named since
-    spellings: dict[str, str] = field(default_factory=dict)  # by the key of each name, alias and former name
-    misfits: dict[int, str | None] = field(
-        default_factory=dict
-    )  # confirmed, but no evidence; and why, if it is in doubt
+    untagged_by: int = 0  # that decision
+    # By face, the people whom the owner has confirmed or rejected since another program last said anything of it
+    overruling: dict[int, set[str]] = field(default_factory=lambda: defaultdict(set))
+    misfits: dict[int, str | None] = field(default_factory=dict)  # confirmed, but no evidence; and why, if in doubt
     twins: Mapping[int, int] = field(default_factory=dict)  # faces for which another speaks
+    registry: People = field(default_factory=People)
 
     @property
     def evidence(self) -> dict[int, str]:
@@ -57,96 +55,100 @@ class Verdicts:
 
     @property
     def people(self) -> set[str]:
+        """Those who have a face."""
         return {*self.confirmed.values(), *self.inherited.values(), *(person for person, _ in self.carried.values())}
 
-    def person(self, name: str) -> str:
-        return self.spellings.get(names.key(name), name)
-
     def carry(self, matches: Iterable[tuple[int, str, int]], setbacks: Iterable[tuple[str, int]]) -> None:
-        """Each match is firm unless a later decision took back something about its person, on which it may rest."""
-        last = {self.person(name): number for name, number in sorted(setbacks, key=lambda setback: setback[1])}
+        """Take on an earlier pack's matches, each with the last decision that had been made by then.
+
+        A match is firm unless a later decision took back something about its person, on which it may rest.
+        """
+        last: dict[str, int] = defaultdict(int)
+        for person_id, decision in setbacks:
+            if person := self.registry.get(person_id):
+                last[person.id] = max(last[person.id], decision)
         known = self.people
-        for face, name, since in matches:
-            person = self.person(name)
-            firm = last.get(person, 0) <= since
-            if firm or person in known:
-                self.carried[face] = person, firm
-            if firm and person not in known:  # their confirmed faces are not analysed yet, or their photos are gone
-                self.named.add(person)
+        for face, person_id, since in matches:
+            if not (person := self.registry.get(person_id)):
+                continue
+            firm = last[person.id] <= since
+            if firm or person.id in known:
+                self.carried[face] = person.id, firm
+            if firm and person.id not in known:  # their confirmed faces are not analysed yet, or their photos are gone
+                self.named.add(person.id)
 
-    def is_rejected(self, face: int, name: str) -> bool:
-        return self.person(name) in self.rejected.get(self.twins.get(face, face), ())
+    def is_rejected(self, face: int, person: str) -> bool:
+        return person in self.rejected.get(self.twins.get(face, face), ())
 
 
-def fold(rulings: Iterable[Ruling], spellings: Mapping[str, str], twins: Mapping[int, int] | None = None) -> Verdicts:
-    """The latest decision about a face wins. A person is spelled as in `spellings`, or else as first named."""
-    verdicts, rulings = Verdicts(spellings=dict(spellings), twins=twins or {}), list(rulings)
-    veils = {VEIL + names.veiled(name): name for name in {*spellings, *(ruling[3] for ruling in rulings)} if name}
-    former: set[str] = set()
-    for number, kind, source, name, new_name, face in rulings:
-        name = name and veils.get(name, name)
-        if name and kind == "confirm" and source in BY_HAND and names.key(name) in former:
-            former.remove(names.key(name))  # a name that `rename` set free now means someone else
-            del verdicts.spellings[names.key(name)]
-        person = verdicts.spellings.setdefault(names.key(name), name) if name else ""
-        if new_name:
-            former = (former | {names.key(person)}) - {names.key(new_name)}
-            _rename(verdicts, person, new_name)
-        elif kind == "untag":
-            verdicts.allowed = set()
-        elif face is None:
-            verdicts.named.discard(person)
-        elif kind == "forget":
-            verdicts.forgotten.add(face)
-        elif kind in ("split", "remain"):  # the second follows the first in the log
-            verdicts.sides[verdicts.twins.get(face, face)].add(number if kind == "split" else 1 - number)
-        else:
-            _rule(verdicts, kind, source, person, verdicts.twins.get(face, face))
+def fold(rulings: Iterable[Ruling], registry: People, twins: Mapping[int, int] | None = None) -> Verdicts:
+    """Add up the rulings, which come oldest first. The latest about a face wins."""
+    verdicts = Verdicts(twins=twins or {}, registry=registry)
+    for decision, kind, source, person_id, own_face in rulings:
+        if own_face is None:
+            verdicts.allowed, verdicts.untagged_by = set(), decision
+            verdicts.overruling.clear()
+            continue
+        face, person = verdicts.twins.get(own_face, own_face), registry.get(person_id)
+        if kind == Kind.FORGET:
+            verdicts.forgotten.add(own_face)
+        elif kind in (Kind.SPLIT, Kind.REMAIN):  # the second follows the first in the log
+            verdicts.sides[face].add(decision if kind == Kind.SPLIT else 1 - decision)
+        elif kind in (Kind.IGNORE, Kind.STRANGER):
+            _ignore(verdicts, face, as_stranger=kind == Kind.STRANGER)
+        elif person:
+            _rule(verdicts, kind, source, person.id, face)
     return verdicts
 
 
+def _ignore(verdicts: Verdicts, face: int, as_stranger: bool) -> None:
+    verdicts.ignored.add(face)
+    verdicts.confirmed.pop(face, None)
+    if as_stranger:
+        verdicts.strangers.add(face)
+
+
 def _rule(verdicts: Verdicts, kind: str, source: str, person: str, face: int) -> None:
-    was = verdicts.confirmed.get(face)
-    if kind == "confirm":
+    if source == Source.VIEWER:
+        verdicts.overruling.pop(face, None)
+    elif source in OVERRULING and kind in (Kind.CONFIRM, Kind.REJECT):
+        verdicts.overruling[face].add(person)
+    if kind == Kind.CONFIRM:
         _confirm(verdicts, source, person, face)
-    elif kind == "inherit":
+        return
+    if kind == Kind.INHERIT:
         verdicts.inherited[face] = person
         verdicts.named.add(person)  # or it would not have been written
-    elif kind in ("ignore", "stranger"):
-        verdicts.ignored.add(face)
-        verdicts.strangers.update([face] * (kind == "stranger"))
-    elif kind == "reject":
+        return
+    if verdicts.confirmed.get(face) == person and kind not in (Kind.UNCLEAR, Kind.RETURN):
+        del verdicts.confirmed[face]
+    if kind in (Kind.REJECT, Kind.WITHDRAW) and verdicts.doubted.get(face, ("",))[0] == person:
+        del verdicts.doubted[face]
+    if kind == Kind.REJECT:
         verdicts.rejected[face].add(person)
-        if verdicts.doubted.get(face, ("",))[0] == person:
-            del verdicts.doubted[face]
-    elif was is None or (kind == "vanish" and was == person):
+    elif kind in (Kind.WITHDRAW, Kind.DISPUTE):
+        _reopen(verdicts, person, face)
+    if kind in DOUBTS and (
+        face not in verdicts.confirmed or (kind == Kind.RETURN and verdicts.confirmed[face] != person)
+    ):
         verdicts.doubted[face] = person, DOUBTS[kind]
-    if kind in ("ignore", "stranger") or (kind in ("reject", "vanish") and was == person):
-        verdicts.confirmed.pop(face, None)
 
 
 def _confirm(verdicts: Verdicts, source: str, person: str, face: int) -> None:
-    if source != VIEWER:
+    if source != Source.VIEWER:
         verdicts.named.add(person)
         verdicts.from_viewers.discard(face)
     elif verdicts.confirmed.get(face) != person:
         verdicts.from_viewers.add(face)
-    if verdicts.allowed is not None and source in (*BY_HAND, CONFIG):
+    if verdicts.allowed is not None and source in (*BY_HAND, Source.CONFIG):
         verdicts.allowed.add(person)
     verdicts.confirmed[face] = person
+    verdicts.doubted.pop(face, None)
+    _reopen(verdicts, person, face)
+
+
+def _reopen(verdicts: Verdicts, person: str, face: int) -> None:
+    """Let the face be this person again."""
     verdicts.ignored.discard(face)
     verdicts.strangers.discard(face)
-    verdicts.doubted.pop(face, None)
     verdicts.rejected.get(face, set()).discard(person)
-
-
-def _rename(verdicts: Verdicts, old: str, new: str) -> None:
-    for table in (verdicts.confirmed, verdicts.inherited):
-        table.update({face: new for face, person in table.items() if person == old})
-    verdicts.doubted.update({face: (new, why) for face, (person, why) in verdicts.doubted.items() if person == old})
-    verdicts.spellings.update({key: new for key, person in verdicts.spellings.items() if person == old})
-    verdicts.spellings[names.key(new)] = new
-    for people in (*verdicts.rejected.values(), verdicts.named, verdicts.allowed or set()):
-        if old in people:
-            people.remove(old)
-            people.add(new)

@@ -3,7 +3,7 @@
 import marshal
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -45,6 +45,7 @@ class Directory(NamedTuple):
 class Listing(NamedTuple):
     photos: list[Found]
     passed_over: Counter[str]  # other files, by suffix
+    unowned: list[str]  # XMP files that are no photo's sidecar
 
 
 class Tree:
@@ -76,14 +77,27 @@ class Tree:
         files = [entry for entry in entries if not entry.is_dir(follow_symlinks=False)]
         inner = [entry.name for entry in entries if entry.is_dir(follow_symlinks=False)] if files != entries else []
         try:
-            stamps = [(s.st_mode, s.st_size, s.st_mtime_ns) for s in [f.stat(follow_symlinks=False) for f in files]]
+            stamps = [(s.st_ctime_ns, s.st_size, s.st_mtime_ns) for s in [f.stat(follow_symlinks=False) for f in files]]
             digest = xxhash.xxh3_128_hexdigest(marshal.dumps((self._lines, [f.name for f in files], stamps), 2))
         except FileNotFoundError:  # it is changing
             digest = ""
         return Directory(files, [f"{directory}{name}/" for name in inner if self._enters(directory, name)], digest)
 
-    def sort_out(self, directory: str, files: Iterable[os.DirEntry[str]]) -> Listing:
-        listing, photos = Listing([], Counter()), []
+    def walk(self) -> Iterator[tuple[str, Directory | OSError]]:
+        """Each directory, with what it holds or the reason why that cannot be read."""
+        queue = [""]
+        while queue:
+            directory = queue.pop()
+            try:
+                opened = self.open(directory)
+            except OSError as error:
+                yield directory, error
+            else:
+                queue += opened.directories
+                yield directory, opened
+
+    def sort_out(self, directory: str, files: list[os.DirEntry[str]]) -> Listing:
+        listing, photos, taken = Listing([], Counter(), []), [], {entry.name.lower() for entry in files}
         sidecars, namesakes = defaultdict(list), defaultdict(list)
         for entry in files:
             stem, _, suffix = entry.name.lower().rpartition(".")
@@ -102,9 +116,13 @@ class Tree:
             # Names that differ only in case may be two photos.
             alone = namesakes[stem].count(suffix) == 1
             own = [s for s in sidecars.get(f"{stem}.{suffix}", ()) if alone or s.name[:-4] == entry.name]
-            owns_stem = _owns_stem(suffix, namesakes[stem])
+            # IMG.jpg.xmp is the sidecar of IMG.jpg, even once that is gone, and never of IMG.jpg.webp.
+            is_long_name = stem in taken or os.path.splitext(stem)[1][1:] in SUFFIXES | OTHER_RAW
+            owns_stem = not is_long_name and _owns_stem(suffix, namesakes[stem])
             if found := _found(entry, own + sidecars.get(stem, []) if owns_stem else own, owns_stem):
                 listing.photos.append(found)
+        owned = {name for photo in listing.photos for name, _ in photo.sidecars}
+        listing.unowned.extend(entry.name for own in sidecars.values() for entry in own if entry.name not in owned)
         return listing
 
     def lists(self, path: Path) -> bool:

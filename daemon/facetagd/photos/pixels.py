@@ -29,6 +29,13 @@ def shrunk(pixels: Pixels, scale: float) -> Pixels:
     return np.asarray(small, np.uint8)
 
 
+def thumbnail(pixels: Pixels) -> bytes:
+    """16 x 16 grey values, which an edit of colour, size or format leaves much as they were."""
+    step = max(min(pixels.shape[:2]) // 128, 1)
+    small = cv2.resize(pixels[::step, ::step], (16, 16), interpolation=cv2.INTER_AREA)
+    return cv2.cvtColor(small, cv2.COLOR_BGR2GRAY).tobytes()
+
+
 def warped(pixels: Pixels, matrix: NDArray[np.float64], side: int) -> Pixels:
     """A square cut by a 2 x 3 matrix that turns and scales evenly. Beyond the picture it is black."""
     # Warping skips pixels where it shrinks, so the square is cut larger and then averaged down.

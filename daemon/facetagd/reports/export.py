@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 from facetagd import access, files
@@ -80,7 +81,8 @@ def _copy(source: Path, target: Path) -> None:
     try:
         temporary.touch(0o600, exist_ok=False)
         shutil.copyfile(source, temporary)
-        access.share(temporary, source)
+        with suppress(PermissionError):  # the owner chose the destination, which may have no ACLs
+            access.share(temporary, source)
         os.utime(temporary, ns=(status.st_atime_ns, status.st_mtime_ns))
         if files.stamp(source) != files.Stamp.of(status) or os.path.lexists(target):
             raise NotExportedError(f"{source} or its copy changed meanwhile. Export again.")

@@ -6,7 +6,7 @@ from facetagd.config.schema import Config
 from facetagd.reports import activity, overview
 from facetagd.reports.activity import Worker
 from facetagd.review import link
-from facetagd.store import photos
+from facetagd.store import leftovers, photos, retagging
 from facetagd.store.database import Database
 from facetagd.tags.viewers import VIEWERS
 
@@ -28,6 +28,7 @@ def read(db: Database, config: Config, worker: Worker = None) -> Status:
         "analysed": db.note("analysed", 0),
         "written": db.note("written", 0),
         "offline": [{"path": str(f.path), "reason": f.offline} for f in photos.folders(db) if f.offline],
+        "outdated": outdated_files(db),
         "notices": [
             text for key in db.column("SELECT key FROM notes WHERE key LIKE 'notices:%'") for text in db.note(key)
         ],
@@ -49,6 +50,15 @@ def read(db: Database, config: Config, worker: Worker = None) -> Status:
         "page_on_lan": bool(config.review.listen and not config.review.listen.is_local),
     }
     return status | activity.describe(db, config, worker, status)
+
+
+def outdated_files(db: Database) -> list[dict[str, str]]:
+    """The files that may still say what was taken back, since they could not be reached."""
+    found = [
+        (path, reason if reason.startswith("/") else f"{path}: {reason}") for path, reason in retagging.outdated(db)
+    ]
+    found += [(path, f"{path}: {reason}") for path, reason in leftovers.outdated(db)]
+    return [{"path": path, "reason": reason} for path, reason in found]
 
 
 def _passed_over(db: Database) -> dict[str, int]:

@@ -62,6 +62,7 @@ def problems(status: Status) -> Iterator[str]:
             yield f"{viewer} cannot show the names in {plural(count, 'photo')}. docs/viewers.md says what it reads."
     for key, total, title, line in (
         ("failures", len(status["failures"]), "could not be read", "{path}: {reason}."),
+        ("outdated", len(status["outdated"]), "may still have a name that was taken back", "{reason}."),
         ("write_failures", len(status["write_failures"]), "could not be tagged", "{reason}."),
         ("sidecar_instead", status["not_embedded"], "got a sidecar instead of embedded names", "{path}: {reason}."),
     ):

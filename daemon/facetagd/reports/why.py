@@ -19,7 +19,7 @@ def of_face(db: Database, face: int) -> dict[str, Any]:
         WHERE faces.id = ?""",
         (face,),
     ).fetchone()
-    rulings = decisions.rulings(db, namespace, fingerprint)
+    rulings = decisions.rulings(db, namespace, [fingerprint])
     about = [history.decision(db, ruling.decision) for ruling in rulings if ruling.face == face]
     match = _match(db, face) if own.state in ("matched", "suggested") and own.score is not None else None
     reason = _reason(own, about, grade(quality), flaws)

@@ -127,14 +127,14 @@ class Analysis:
             log.warning("Cannot read %s: %s.", photo.path, reason, extra=IN_STATUS)
             photos.set_failed(self._db, photo, "unreadable" if isinstance(result, OSError) else "failed", reason)
         else:
-            store(self._db, self._config, self._pack, photo, result)
+            store(self._db, self._pack, photo, result)
         self._db.count_up("examined")
         return True
 
 
 def _reason(error: BaseException) -> str:
     if isinstance(error, BrokenExecutor):
-        return f"it crashed the decoder, or took over {TIME_LIMIT} s, twice. Save it again with another program"
+        return f"it crashed the decoder, or took over {TIME_LIMIT} s, twice. Run `facetagd retry`, or save it anew"
     if isinstance(error, OSError):
         return f"{error.strerror}. Check its permissions and the disk"
     return str(error)

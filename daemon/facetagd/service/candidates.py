@@ -12,7 +12,7 @@ from facetagd.people import misfits
 from facetagd.people.match import needed_score
 from facetagd.people.population import Population
 from facetagd.people.prototypes import Prototypes
-from facetagd.service.deciding import read_verdicts
+from facetagd.service.identities import read_verdicts
 from facetagd.service.naming import rules_for
 from facetagd.store import evidence
 from facetagd.store.database import Database
@@ -22,8 +22,8 @@ SHOWN = 3
 
 class Candidates:
     def __init__(self, db: Database, config: Config, pack: Pack) -> None:
-        self._verdicts = verdicts = read_verdicts(db, config)
-        self._limits, self._rules = pack.thresholds, rules_for(config, verdicts)
+        self._verdicts = verdicts = read_verdicts(db)
+        self._limits, self._rules = pack.thresholds, rules_for(db, config, verdicts)
         self._faces = faces = Population(pack.embedder.dimensions)
         if verdicts.confirmed:
             faces.extend(evidence.faces_among(db, verdicts.confirmed).fetchall())
@@ -48,7 +48,11 @@ class Candidates:
             needed = needed_score(limits.match, face.quality, max(lead, 0))
             lines.append(
                 {
-                    **{"person": person, "score": round(score, 3), "needed": round(needed, 3)},
+                    **{
+                        "person": self._verdicts.registry.name_of(person),
+                        "score": round(score, 3),
+                        "needed": round(needed, 3),
+                    },
                     **{"lead": round(lead, 3), "margin": limits.margin},
                     "ruled_out": self._objection(person, number, taken),
                 }

@@ -1,15 +1,18 @@
 """Turning what the owner says about ids into decisions."""
 
-import difflib
 from collections.abc import Sequence
 
 from facetagd import ids, names
 from facetagd.config.schema import Config
+from facetagd.decision import Kind, Source
 from facetagd.errors import FacetagdError, UsageError
 from facetagd.faces.pack import Pack
-from facetagd.people.verdicts import Verdicts, fold
-from facetagd.store import conclusions, decisions, evidence, history
+from facetagd.people.registry import Person
+from facetagd.service import renaming
+from facetagd.service.identities import read_verdicts, subject_of
+from facetagd.store import conclusions, decisions, evidence, history, people
 from facetagd.store.database import Database
+from facetagd.store.decisions import Subject
 from facetagd.store.history import Batch
 
 
@@ -17,13 +20,6 @@ class UnknownIdError(UsageError):
     def __init__(self, label: str) -> None:
         kind, listing = ("group", "groups") if label.startswith(ids.GROUP) else ("face", "faces")
         super().__init__(f"There is no {kind} {label}. Copy the id from a contact sheet or from `facetagd {listing}`.")
-
-
-def read_verdicts(db: Database, config: Config, picture: str | None = None) -> Verdicts:
-    spellings = {names.key(text): name for name, person in config.people.items() for text in (name, *person.aliases)}
-    return fold(
-        decisions.rulings(db, db.note("namespace"), picture), spellings, None if picture else evidence.twins(db)
-    )
 
 
 def scanned_pack(db: Database, config: Config) -> Pack:
@@ -34,36 +30,33 @@ def scanned_pack(db: Database, config: Config) -> Pack:
     return pack
 
 
-def confirm(
-    db: Database, config: Config, labels: Sequence[str], name: str, source: str, claim: str | None = None
-) -> int:
+def confirm(db: Database, labels: Sequence[str], person: Subject, source: Source) -> int:
     """Of a group, only the faces that the owner was shown, less any already rejected. Returns how many."""
-    verdicts = read_verdicts(db, config) if any(label.startswith(ids.GROUP) for label in labels) else Verdicts()
-    faces: list[int] = []
-    for label in labels:
-        if label.startswith(ids.GROUP):
-            shown = conclusions.shown(db, label)[0] or _faces_of(db, label)[:1]
-            faces += [face for face in shown if not verdicts.is_rejected(face, name)]
-        else:
-            faces += _faces_of(db, label)
-    decisions.decide(db, "confirm", source, dict.fromkeys(faces), name, claim)
+    groups = [label for label in labels if label.startswith(ids.GROUP)]
+    faces = [face for label in labels if label not in groups for face in faces_of(db, label)]
+    if groups:
+        verdicts = read_verdicts(db)
+        faces += [
+            face for group in groups for face in faces_shown(db, group) if not verdicts.is_rejected(face, person.id)
+        ]
+    decisions.decide(db, Kind.CONFIRM, source, dict.fromkeys(faces), person)
     return len(set(faces))
 
 
-def reject(db: Database, labels: Sequence[str], name: str, source: str, claim: str | None = None) -> None:
-    decisions.decide(db, "reject", source, [face for label in labels for face in _faces_of(db, label)], name, claim)
+def reject(db: Database, labels: Sequence[str], person: Subject, source: Source) -> None:
+    decisions.decide(db, Kind.REJECT, source, [face for label in labels for face in faces_of(db, label)], person)
 
 
-def ignore(db: Database, labels: Sequence[str], source: str, claim: str | None = None) -> int:
+def ignore(db: Database, labels: Sequence[str], source: Source) -> int:
     """Returns how many faces. A whole group, or a face in none, is a stranger, who is ignored in new photos too."""
-    groups = {face: conclusions.of_face(db, face).group for label in labels for face in _faces_of(db, label)}
-    whole = {group for group in set(groups.values()) if not group or groups.keys() >= {*_faces_of(db, group)}}
+    groups = {face: conclusions.of_face(db, face).group for label in labels for face in faces_of(db, label)}
+    whole = {group for group in set(groups.values()) if not group or groups.keys() >= {*faces_of(db, group)}}
     strangers = {face for face, group in groups.items() if group in whole}
-    strangers |= {face for label in labels if label.startswith(ids.GROUP) for face in _faces_of(db, label)}
+    strangers |= {face for label in labels if label.startswith(ids.GROUP) for face in faces_of(db, label)}
     with decisions.batch(db):
-        for kind, faces in (("stranger", strangers), ("ignore", groups.keys() - strangers)):
+        for kind, faces in ((Kind.STRANGER, strangers), (Kind.IGNORE, groups.keys() - strangers)):
             if faces:
-                decisions.decide(db, kind, source, sorted(faces), None, claim)
+                decisions.decide(db, kind, source, sorted(faces))
     return len(groups)
 
 
@@ -74,17 +67,17 @@ def check_unnamed(db: Database, labels: Sequence[str]) -> None:
             raise UsageError(f"{label} is a group of {person}. Ignore single faces, or use `facetagd forget`.")
 
 
-def set_apart(db: Database, some: Sequence[str], others: Sequence[str], source: str) -> None:
+def set_apart(db: Database, some: Sequence[str], others: Sequence[str], source: Source) -> None:
     """These faces and those are never in one group again."""
-    sides = [[face for label in labels for face in _faces_of(db, label)] for labels in (some, others)]
+    sides = [[face for label in labels for face in faces_of(db, label)] for labels in (some, others)]
     with decisions.batch(db):
-        decisions.decide(db, "split", source, sides[0])
-        decisions.decide(db, "remain", source, sides[1])
+        decisions.decide(db, Kind.SPLIT, source, sides[0])
+        decisions.decide(db, Kind.REMAIN, source, sides[1])
 
 
-def split(db: Database, labels: Sequence[str], source: str) -> str:
+def split(db: Database, labels: Sequence[str], source: Source) -> str:
     """Take faces out of their group, which is returned. The rest is known by the faces on its sheet."""
-    faces = {face for label in labels for face in _faces_of(db, label)}
+    faces = {face for label in labels for face in faces_of(db, label)}
     group, *more = {conclusions.of_face(db, face).group for face in faces}
     if more or not group:
         raise UsageError("These faces are not all in one group. Check their groups with `facetagd faces`.")
@@ -94,61 +87,72 @@ def split(db: Database, labels: Sequence[str], source: str) -> str:
         raise UsageError(f"That is all of {group}. Give only the faces that are someone else.")
     with decisions.batch(db):
         confirmed = (own for face in members if (own := conclusions.of_face(db, face)).state == "confirmed")
-        if person := next((own.person for own in confirmed), None):
-            reject(db, labels, person, source)
+        if person := people.read(db).get(next((own.person_id for own in confirmed), None)):
+            reject(db, labels, subject_of(person), source)
         set_apart(db, labels, [evidence.portrait(db, face)[0] for face in rest], source)
     return group
 
 
-def undo(db: Database, number: int | None, source: str) -> Batch:
-    """One batch, or else the latest. Returns what was taken back."""
+def undo(db: Database, number: int | None, source: Source) -> Batch:
+    """Take back one batch, or else the latest. Returns what was taken back."""
     with decisions.batch(db):
         batch = history.latest(db) if number is None else history.batch(db, number)
-        if not (standing := [decision for decision in batch if not decision.undone_by]):
+        if not (standing := [decision for decision in batch if decision.in_force]):
             if number is None:
                 raise FacetagdError("There is no decision to take back.")
             raise UsageError(f"No decision {number} is in force. See the history.")
-        if standing[0].kind == "forget":
+        if standing[0].kind == Kind.FORGET:
             raise FacetagdError(
-                f"That decision was to forget {standing[0].person}, and what is erased cannot be brought back. "
+                "That decision was to forget someone, and what is erased cannot be brought back. "
                 "To take back an earlier one, give its number from the history."
             )
-        for decision in standing:
-            decisions.undo(db, decision.id, source)
+        _revise(db, Kind.UNDO, standing, source)
     return standing
 
 
-def person_of(db: Database, label: str) -> str:
-    """Whom a face is now taken for, or who is suggested for a group."""
-    first = conclusions.of_face(db, _faces_of(db, label)[0])
+def redo(db: Database, number: int | None, source: Source) -> Batch:
+    """Take back the undo of one batch, or else the last undo. The decisions resume at their old place in the order."""
+    with decisions.batch(db):
+        batch = history.last_undone(db) if number is None else history.batch(db, number)
+        if not (undone := [decision for decision in batch if decision.undone_by]):
+            if number is None:
+                raise FacetagdError("Nothing is undone.")
+            raise UsageError(f"No decision {number} is undone. See the history.")
+        _revise(db, Kind.REDO, undone, source)
+    return undone
+
+
+def _revise(db: Database, kind: Kind, batch: Batch, source: Source) -> None:
+    renames = any(own.kind == Kind.RENAME or (own.kind, kind) == (Kind.MERGE, Kind.UNDO) for own in batch)
+    before = read_verdicts(db).people if renames else set()
+    merged = {person.id: set(person.ids) for person in people.read(db)}
+    for decision in batch:
+        decisions.revise(db, kind, decision.id, source)
+    renaming.check_names_are_free(db, {own: merged.get(own, {own}) for own in before})
+
+
+def taken_for(db: Database, label: str) -> Person:
+    """Whom a face is taken for, or who is suggested for a group. That must be whom the owner was last shown."""
+    registry, faces = people.read(db), faces_of(db, label)
     if not label.startswith(ids.GROUP):
-        person = first.person
+        own = conclusions.of_face(db, faces[0])
+        person = registry.get(
+            own.person_id or (read_verdicts(db).doubted.get(faces[0], [None])[0] if own.doubt else None)
+        )
     elif named := conclusions.person_of_group(db, label):
         raise UsageError(f"{label} is a group of {named} already. Give the ids of single faces.")
     else:
-        person = conclusions.suggestions(db).get(label)
+        person = registry.ever_called(conclusions.suggestions(db).get(label, ""))
     if not person:
         raise UsageError(f"{label} has no name and no suggestion. Check the id with `facetagd faces`.")
+    for seen in filter(None, (registry.get(conclusions.last_listed_as(db, face)) for face in faces)):
+        if seen is not person:
+            conclusions.note_listed(db, [label])
+            raise FacetagdError(
+                f"{label} was taken for {seen.name} when it was last listed, and is now taken for {person.name}. "
+                f"Nothing was changed. If you mean {person.name}, run this again."
+            )
     return person
-
-
-def known_person(db: Database, config: Config, name: str) -> str:
-    verdicts = read_verdicts(db, config)
-    person, people = verdicts.person(name), verdicts.people
-    if person not in people:
-        partly = sorted(other for other in people if names.key(name) in names.key(other).split())
-        close = partly or difflib.get_close_matches(name, people, n=1)
-        raise UsageError(
-            f"Nobody is called {name}. "
-            + (f"Did you mean {' or '.join(close[:5])}?" if close else "See `facetagd people`.")
-        )
-    return person
-
-
-def namesake(db: Database, config: Config, person: str, name: str) -> str | None:
-    """Someone else who has this name."""
-    others = read_verdicts(db, config).people - {person}
-    return next((other for other in others if names.key(other) == names.key(name)), None)
 
 
 def checked_name(db: Database, text: str) -> str:
@@ -164,14 +168,19 @@ def checked_name(db: Database, text: str) -> str:
 def check_ids(db: Database, labels: Sequence[str]) -> None:
     """Before a batch, which must not stop halfway."""
     for label in labels:
-        _faces_of(db, label)
+        faces_of(db, label)
 
 
 def is_id(db: Database, text: str) -> bool:
     return conclusions.is_group_id_taken(db, text) or evidence.find_face(db, text, db.note("namespace")) is not None
 
 
-def _faces_of(db: Database, label: str) -> list[int]:
+def faces_shown(db: Database, group: str) -> list[int]:
+    """Those on a group's sheet, or its clearest."""
+    return conclusions.shown(db, group)[0] or faces_of(db, group)[:1]
+
+
+def faces_of(db: Database, label: str) -> list[int]:
     if label.startswith(ids.GROUP):
         # A confirmed face that is in doubt gives its group no name, so the owner cannot know that it is there.
         faces = conclusions.members(db, label, but_doubted=True) or conclusions.shown(db, label)[0]

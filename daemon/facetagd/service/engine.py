@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from datetime import datetime
+from importlib.metadata import version
 
 from facetagd import files
 from facetagd.config import last_used
@@ -13,12 +14,12 @@ from facetagd.photos.watch import Hint
 from facetagd.reports import overview, status
 from facetagd.reports.status_text import as_text
 from facetagd.review.folder import ReviewFolder
-from facetagd.service import control, orphans, sheets, sources, tagging
+from facetagd.service import control, overrides, record_import, sheets, sources, sweeping, tagging
 from facetagd.service.analysis import Analysis
 from facetagd.service.control import Order
 from facetagd.service.finding import SETTLE, Finding
 from facetagd.service.rounds import Rounds
-from facetagd.store import evidence, journal, namespaces, photos, retagging
+from facetagd.store import decisions, evidence, journal, leftovers, namespaces, photos, retagging, scrub
 from facetagd.store.database import Database
 from facetagd.store.photos import Photo
 from facetagd.tags.viewers import blind_to_sidecars
@@ -37,6 +38,8 @@ class Engine:
         self._db, self._in_daemon = db, in_daemon
         journal.catch_up(db)
         files.clear_temporaries(db.folder, db.folder / "graphs")
+        if db.set_note("version", version("facetagd")):  # this one may be able to read them
+            photos.read_again(db, photos.failed(db))
         self._configure(config)
         self._hints: set[Hint] = set()
         self._looks: Counter[Photo] = Counter()
@@ -64,6 +67,7 @@ class Engine:
         if order.config != self._config:
             self.close()
             self._configure(order.config)
+        journal.catch_up(db)  # a backup may have been copied over it
         request = control.open_request(db)
         asked = request not in (None, self._serving)
         self._serving = request
@@ -71,6 +75,7 @@ class Engine:
             ensure_models(self._pack, self._config.models_dir)
             self._finding.rescan()
             retagging.retag_unfinished(db)
+            leftovers.recheck(db, all_with_a_record=False)
             if evidence.purge(db, time.time()):
                 self._rounds.reload()
         self._hints |= order.hints
@@ -98,7 +103,7 @@ class Engine:
         # Most steps of an import are no round, and leave nothing new to write.
         self._tagged_some = self._tags_due = self._tags_due and tagging.advance(db, self._config, self._look_again)
         if not pending and not self._tagged_some:  # by now, a photo that moved has its new sidecar
-            self._tagged_some = orphans.advance(db, self._config.write.dry_run)
+            self._tagged_some = self._sweep()
         if self._sheets_due and not self._tagged_some:
             self._draw_sheets()
         if pending or self._tagged_some or self._hints or self._rounds.busy:
@@ -146,14 +151,34 @@ class Engine:
     def _round(self, recluster: bool) -> None:
         if recluster and not self._in_daemon:  # a scan's last round, which can use the workers' memory
             self._analysis.close()
-        if self._config.file:
-            control.tell(self._db, "config", sources.read_config(self._db, self._config))
-        if (notices := sources.read_references(self._db, self._pack)) is not None:
-            control.tell(self._db, "references", notices)
+        self._read_sources()
         self._rounds.conclude(recluster)
+        retagging.release(self._db)
         self._recluster_due &= not recluster
         self._round_due, self._unconsidered = False, 0
         self._settled = self._sheets_due = self._tags_due = True
+
+    def _read_sources(self) -> None:
+        db, config, pack = self._db, self._config, self._pack
+        record_import.apply(db, pack)
+        unknown_ids = sources.read_config(db, config, pack) if config.file else []
+        if (notices := sources.read_references(db, pack)) is not None:
+            control.tell(db, "references", notices)
+            db.set_note("sources_read", decisions.last_id(db))
+        if config.file:
+            sources.read_spellings(db, config, pack)
+            control.tell(
+                db, "config", [f"{config.file}: {text}" for text in (*unknown_ids, *overrides.find(db, config))]
+            )
+
+    def _sweep(self) -> bool:
+        """Do a little for the leftovers. Returns whether there is more to do."""
+        if sweeping.has_news(self._db):
+            self._round_due = True
+            return True
+        self._finding.follow_emptied()
+        sweeping.list_after_take_back(self._db, self._config)
+        return sweeping.advance(self._db, self._config, self._pack)
 
     def _draw_sheets(self) -> None:
         self._sheets_due, self._status_due = False, 0
@@ -164,7 +189,10 @@ class Engine:
             self._review_failed(error)
 
     def _finish(self) -> None:
+        if scrub.is_due(self._db):
+            scrub.finish(self._db)
         self.publish_status(at_work=False)
+        scrub.compact(self._db)
         if self._serving is not None:
             control.close_request(self._db, self._serving)
             self._serving = None

@@ -7,13 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from facetagd import names
-from facetagd.config.schema import Config
 from facetagd.faces.pack import Pack
 from facetagd.people.calibration import sample
 from facetagd.people.index import Vectors
 from facetagd.people.population import as_vectors
 from facetagd.people.references import own_faces
-from facetagd.service.deciding import read_verdicts
+from facetagd.service.identities import read_verdicts
 from facetagd.service.looking import Looking, photos_under
 from facetagd.store import evidence
 from facetagd.store.database import Database
@@ -21,9 +20,9 @@ from facetagd.store.database import Database
 Labelled = dict[str, Vectors]  # by person
 
 
-def confirmed_faces(db: Database, config: Config, pack: Pack) -> Labelled:
+def confirmed_faces(db: Database, pack: Pack) -> Labelled:
     by_person = defaultdict(list)
-    for face, person in read_verdicts(db, config).confirmed.items():
+    for face, person in read_verdicts(db).confirmed.items():
         by_person[person].append(face)
     found = {
         person: as_vectors((evidence.vector_of(db, face) for face in faces), pack.embedder.dimensions)

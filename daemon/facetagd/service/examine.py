@@ -13,16 +13,15 @@ from facetagd.faces.face import Face
 from facetagd.geometry import Box
 from facetagd.photos.find import is_raw
 from facetagd.photos.picture import Picture, check_size
+from facetagd.photos.pixels import thumbnail
 from facetagd.service import machine
 from facetagd.service.workers import EMBEDDED, SIDECAR, Examined, Setup
-from facetagd.store import database, evidence, ledger, namespaces
+from facetagd.store import database, evidence, namespaces
 from facetagd.store.photos import Photo
-from facetagd.tags import exiv, seed
+from facetagd.tags import dates, description, exiv, seed
 from facetagd.tags.hear import hear
 from facetagd.tags.plan import read_sidecar
 from facetagd.tags.rdf import Packet
-from facetagd.tags.record import Record
-from facetagd.tags.strip import adopt
 
 RECENT = 24  # pictures
 
@@ -31,7 +30,7 @@ class Examiner:
     def __init__(self, setup: Setup) -> None:
         cv2.setNumThreads(1)
         self._namespace = setup.pack.namespace
-        self._recent: dict[str, list[Face]] = {}
+        self._recent: dict[str, tuple[list[Face], bytes]] = {}
         self._db = database.connect(setup.state_dir)
         self._analyser = Analyser(setup.pack, setup.models_dir, setup.state_dir / "graphs", setup.providers)
         machine.release_memory()  # preparing a graph takes 80 MB
@@ -39,37 +38,52 @@ class Examiner:
     def examine(self, photo: Photo) -> Examined:
         check_size(photo.stamp.size)
         data = files.read_settled(photo.path, photo.stamp)
-        sidecars = list(self._sidecars(photo))
-        orientation = next(filter(None, map(seed.chosen_orientation, sidecars)), None)
+        sidecars = list(_sidecars(photo))
+        orientation = next(filter(None, (seed.chosen_orientation(packet) for _, packet in sidecars)), None)
         picture = Picture(data, orientation, is_raw(photo.path.name))
         fingerprint, frame = picture.fingerprint, picture.frame
+        corrections = (dates.corrected(packet, picture.taken) for _, packet in reversed(sidecars))
+        corrected = next((taken for taken in corrections if taken is not None), None)
 
-        metadata, record = exiv.read(data), self._last_record(photo.path)
-        embedded = seed.embedded_packet(metadata, record)
-        packets = [(EMBEDDED, hear(embedded, fingerprint, frame))] if embedded.names() else []
-        packets += [(SIDECAR, hear(packet, fingerprint, seed.frame_of(packet, frame))) for packet in sidecars]
-        named = [label.box for _, heard in packets for labels in heard.lists for label in labels if label.name]
-        known = evidence.is_analysed(self._db, fingerprint, self._namespace)
-        faces = None if known else self._faces(picture, named)
-        description = None if faces == [] else seed.build(metadata, fingerprint, record)
-        return Examined(fingerprint, frame, picture.taken, description, faces, packets)
+        metadata = exiv.read(data, picture.xmp)
+        embedded = description.embedded_packet(metadata)
+        described = description.build(metadata, embedded)
+        packets = [(EMBEDDED, photo.path, hear(embedded, fingerprint, frame))] if embedded.names() else []
+        packets += [(SIDECAR, path, hear(own, fingerprint, seed.frame_of(own, frame))) for path, own in sidecars]
+        faces, small = None, None
+        if not evidence.is_analysed(self._db, fingerprint, self._namespace):
+            named = [label.box for _, _, heard in packets for labels in heard.lists for label in labels if label.name]
+            faces, small = self._analyse(picture, named)
+        elif evidence.lacks_thumbnail(self._db, fingerprint):
+            small = thumbnail(picture.pixels())
+        is_needed = faces != [] or any(heard.has_record for _, _, heard in packets)
+        return Examined(
+            fingerprint, frame, picture.taken, corrected, described if is_needed else None, faces, small, packets
+        )
 
-    def _faces(self, picture: Picture, named: list[Box]) -> list[Face]:
+    def _analyse(self, picture: Picture, named: list[Box]) -> tuple[list[Face], bytes]:
         if picture.fingerprint not in self._recent:  # a copy may come before the first one is stored
-            decided = namespaces.decided_elsewhere(self._db, picture.fingerprint, self._namespace)
-            self._recent[picture.fingerprint] = self._analyser.faces(picture.pixels(), named, decided)
+            decided, pixels = (
+                namespaces.decided_elsewhere(self._db, picture.fingerprint, self._namespace),
+                picture.pixels(),
+            )
+            self._recent[picture.fingerprint] = self._analyser.faces(pixels, named, decided), thumbnail(pixels)
             if len(self._recent) > RECENT:
                 del self._recent[next(iter(self._recent))]
         return self._recent[picture.fingerprint]
 
-    def _sidecars(self, photo: Photo) -> Iterator[Packet]:
-        """The oldest first. One that cannot be read is reported if a name is to be written."""
-        for name, stamp in sorted(photo.sidecars, key=lambda sidecar: sidecar[1].mtime_ns):
-            with suppress(TagError, OSError):
-                packet = Packet(read_sidecar(photo.path.with_name(name), stamp))
-                adopt(packet, self._last_record(photo.path.with_name(name)))
-                if packet.names():
-                    yield packet
 
-    def _last_record(self, path: Path) -> Record | None:
-        return Record.from_json(ledger.last_record(self._db, path))
+def describe(photo: Photo) -> bytes | None:
+    """The description of a photo that has been examined before."""
+    data = files.read_settled(photo.path, photo.stamp)
+    metadata = exiv.read(data, Picture(data, None, is_raw(photo.path.name)).xmp)
+    return description.build(metadata, description.embedded_packet(metadata))
+
+
+def _sidecars(photo: Photo) -> Iterator[tuple[Path, Packet]]:
+    """The oldest first. One that cannot be read is reported if a name is to be written."""
+    for name, stamp in sorted(photo.sidecars, key=lambda sidecar: sidecar[1].mtime_ns):
+        with suppress(TagError, OSError):
+            packet = Packet(read_sidecar(photo.path.with_name(name), stamp))
+            if packet.names():
+                yield photo.path.with_name(name), packet

@@ -65,6 +65,7 @@ def explain(db: Database, config: Config, path: Path) -> Explanation:
                 **_concluded(db, number),
             }
         )
+    conclusions.note_listed(db, [label for _, label, _ in stored])
     facts = {
         "path": str(path),
         "standing": _standing(db, config, path, row, bool(known), trouble),

@@ -4,13 +4,15 @@ import logging
 import os
 import time
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
 
+from facetagd import files
 from facetagd.config.schema import Config
 from facetagd.logs import IN_STATUS
 from facetagd.photos.find import Found, Tree
 from facetagd.service import control
-from facetagd.store import photos
+from facetagd.store import leftovers, photos
 from facetagd.store.database import Database
 from facetagd.store.photos import Folder
 
@@ -23,8 +25,13 @@ FEW = 100  # new photos that may go before the backlog
 Place = tuple[str, bool]  # a directory, and whether to look below it
 
 
+def private_folders(config: Config) -> list[Path]:
+    """Those that are no part of the library, even if they lie in it."""
+    return [path for path in (config.state_dir, config.sheets_dir, config.people_dir) if path]
+
+
 def trees(config: Config) -> dict[Path, Tree]:
-    private = [path for path in (config.state_dir, config.sheets_dir, config.people_dir) if path]
+    private = private_folders(config)
     found = {root: Tree(root, config.exclude, private) for root in config.roots}
     return found | ({config.people_dir: Tree(config.people_dir, (), private)} if config.people_dir else {})
 
@@ -49,6 +56,29 @@ class Finding:
                 self._look(folder, [("", True)] if folder.offline else places, hinted=True)
         photos.demote_flood(self._db, FEW)
 
+    def follow_emptied(self) -> None:
+        """Once all photos are read: of a folder that is suddenly empty, drop those that were plainly moved out.
+
+        That is so if it is still the directory that it was, and no mount point that was left bare, and if the photo
+        has turned up in another folder or has left its sidecar behind.
+        """
+        db = self._db
+        for folder in photos.folders(db):
+            if (
+                folder.offline == EMPTY
+                and folder.role == "library"
+                and photos.identity(db, folder) == _identity(folder.path)
+            ):
+                moved = [
+                    os.fsencode(photo.path.relative_to(folder.path)).rpartition(b"/")
+                    for photo in photos.in_folder(db, folder)
+                    if photos.is_seen_elsewhere(db, photo)
+                    or any(photo.path.with_name(n).exists() for n, _ in photo.sidecars)
+                ]
+                photos.remove(db, folder, [(directory + slash, name) for directory, slash, name in moved])
+                if not photos.count(db, folder):
+                    photos.set_offline(db, folder, None)
+
     def _look(self, folder: Folder, places: list[Place], hinted: bool) -> list[str]:
         walk = _Walk(self._db, folder, self._trees[folder.path], photos.NEW if hinted else photos.BACKLOG)
         for directory, deep in sorted(places, key=lambda place: (not place[1], place[0])):
@@ -63,6 +93,7 @@ class Finding:
         photos.set_offline(self._db, folder, offline)
         if offline:
             return []
+        photos.set_identity(self._db, folder, _identity(folder.path))
         photos.remove(self._db, folder, walk.gone)
         photos.set_digests(self._db, folder, walk.digests)
         photos.set_passed_over(self._db, folder, walk.passed_over, everywhere=("", True) in places)
@@ -80,6 +111,13 @@ def _follow_moves(db: Database, roles: Mapping[Path, str]) -> None:
                 photos.move_folder(db, folder, path)
                 new.remove(path)
                 break
+
+
+def _identity(folder: Path) -> str:
+    try:
+        return f"{folder.stat().st_dev} {folder.stat().st_ino}"
+    except OSError:
+        return ""
 
 
 def _size(path: Path) -> int | None:
@@ -122,6 +160,7 @@ class _Walk:
             self._visited.add(key)
             if listing:
                 self._compare(key, listing.photos)
+                self._note_unowned(directory, listing.unowned)
                 self.digests[key] = opened.digest
             self.passed_over[key] = listing.passed_over if listing else None
             queue += opened.directories if deep else []
@@ -129,21 +168,39 @@ class _Walk:
             if known not in self._visited and not known.startswith(tuple(self._closed)):
                 self._compare(known, [])
 
+    def _note_unowned(self, directory: str, names: list[str]) -> None:
+        for path in (self._folder.path / directory / name for name in names if self._folder.role == "library"):
+            with suppress(OSError):
+                leftovers.add_if_changed(self._db, path, files.stamp(path))
+
     def _compare(self, directory: bytes, present: list[Found]) -> None:
         self._visited.add(directory)
         recorded = photos.in_directory(self._db, self._folder, directory)
-        now, changed = time.time(), []
+        now, changed, restamped = time.time(), [], []
         for found in present:
-            name = os.fsencode(found.name)
-            stamp = (*found.stamp, photos.encode_sidecars(found.sidecars), found.owns_stem)
-            old = recorded.pop(name, None)
-            # New permissions change no stamp, so an unreadable photo is always tried again.
-            if old is None or old[:-1] != stamp or old[-1] == "unreadable":
+            name, sidecars = os.fsencode(found.name), photos.encode_sidecars(found.sidecars)
+            stamp, old = (*found.stamp, sidecars, found.owns_stem), recorded.pop(name, None)
+            if old and old[-1] != "unreadable" and old[:-1] == stamp:
+                continue
+            if old and old[-1] != "unreadable" and _lacks_only_ctimes(old, found):
+                restamped.append((found.stamp.ctime_ns, sidecars, self._folder.id, directory, name))
+            else:  # a folder's permissions change no stamp, so an unreadable photo is always tried again
                 due = min(found.touched, now) + SETTLE
                 changed.append((self._folder.id, directory, name, *stamp, due, self._priority))
         if changed:
             photos.set_pending(self._db, changed)
+        if restamped:
+            photos.set_ctimes(self._db, restamped)
         self.gone |= {(directory, name) for name in recorded}
+
+
+def _lacks_only_ctimes(recorded: tuple[int, int, int, str, bool, str], found: Found) -> bool:
+    """As after an upgrade, or a move to another machine."""
+    size, mtime_ns, ctime_ns, sidecars, owns_stem, _ = recorded
+    old, new = (
+        [(name, stamp[:2]) for name, stamp in own] for own in (photos.decode_sidecars(sidecars), found.sidecars)
+    )
+    return not ctime_ns and (size, mtime_ns, owns_stem, old) == (*found.stamp[:2], found.owns_stem, new)
 
 
 def availability(root: Path) -> str | None:

@@ -1,74 +1,221 @@
 """Turning what a photo's files say about its faces into decisions. Only a change makes one."""
 
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
 from facetagd import names
-from facetagd.config.schema import Config
-from facetagd.people.labels import Heard, Statement, place
-from facetagd.people.verdicts import RECORD, VEIL, VIEWER
-from facetagd.service.deciding import read_verdicts
-from facetagd.service.workers import EMBEDDED, SIDECAR
+from facetagd.decision import Kind, Source
+from facetagd.faces.pack import Pack
+from facetagd.geometry import Box
+from facetagd.people.labels import Heard, Label, Statement, place
+from facetagd.service import identities, record_import
+from facetagd.service.workers import EMBEDDED, SIDECAR, HeardIn
 from facetagd.store import decisions, evidence, ledger, photos
 from facetagd.store.database import Database
+from facetagd.store.evidence import Picture
 from facetagd.store.photos import Photo
+from facetagd.tags.record import Record
+from facetagd.tags.strip import is_our_region
 
 # The decision that each verb makes
-THEIRS = {"named": "confirm", "unclear": "unclear", "returned": "return"}
-EDITS = {"cleared": "reject", "vanished": "vanish"}
-OURS = {"confirmed": "confirm", "matched": "inherit", "rejected": "reject"}
+THEIRS = {"named": Kind.CONFIRM, "unclear": Kind.UNCLEAR, "returned": Kind.RETURN}
+EDITS = {"cleared": Kind.REJECT, "vanished": Kind.VANISH}  # of a region of ours
+
+
+class Known(NamedTuple):
+    """Another program's name that a photo had when it was last read."""
+
+    carrier: str
+    statement: Statement
 
 
 class Hearing:
-    def __init__(self, db: Database, config: Config, picture: int, fingerprint: str) -> None:
-        self._db, self._config, self._fingerprint = db, config, fingerprint
-        self._faces = evidence.boxes_in(db, picture, db.note("namespace"))
+    """For one picture."""
 
-    def hear(self, photo: Photo, packets: list[tuple[str, Heard]], same_picture: bool) -> None:
-        """`packets` are those that could be read, the photo's own first."""
-        hidden = any(carrier == SIDECAR and heard.has_own_regions for carrier, heard in packets)
-        said = [
-            (carrier, statement)
-            for carrier, heard in packets
-            for statement in place(heard.lists[:1] if hidden and carrier == EMBEDDED else heard.lists, self._faces)
+    def __init__(self, db: Database, pack: Pack, picture: Picture) -> None:
+        self._db, self._pack, self._picture = db, pack, picture
+        self._faces = evidence.boxes_in(db, picture.id, pack.namespace)
+        self._places = {picture.fingerprint: self._faces}  # where its faces are, also in pictures that it was made from
+        self._same_frame = {picture.fingerprint}
+
+    def inherit(self, earlier: Picture, heirs: dict[int, int]) -> None:
+        """The picture is an edit of an earlier one."""
+        boxes = evidence.boxes_in(self._db, earlier.id, self._pack.namespace)
+        self._places[earlier.fingerprint] = {heir: boxes[face] for face, heir in heirs.items()}
+        if earlier.frame == self._picture.frame:
+            self._same_frame.add(earlier.fingerprint)
+
+    def hear_photo(self, photo: Photo, packets: list[HeardIn], shown_before: str | None) -> bool:
+        """`packets` are those that could be read, the photo's own first. Returns whether the photo has our names."""
+        db, packets = self._db, [(carrier, path, self._with_ledger(path, heard)) for carrier, path, heard in packets]
+        at_this_path = photos.heard(db, photo)
+        before = at_this_path if shown_before in self._places else photos.take_departed(db, photo, self._places)
+        known = [Known(carrier, own) for carrier, claim, name in before or () if (own := self._placed(claim, name))]
+        said = list(self._statements(packets))
+        if shown_before and shown_before not in self._places:
+            said = self._doubting_the_stale(said, at_this_path or [])
+        self._act_on(said, None if before is None else [own for _, own in known])
+        if before is None:
+            self._compare_with_copies(photo, said)
+        now = [Known(carrier, statement) for carrier, _, statement in said if statement.verb in THEIRS]
+        now += self._still_standing(known, now, said, {carrier for carrier, _, _ in packets})
+        has_our_names = any(heard.has_record for carrier, _, heard in packets if carrier == EMBEDDED)
+        tags = [[carrier, self._claim(statement), statement.name] for carrier, statement in now]
+        photos.set_heard(db, photo, tags, any(heard.has_record for _, _, heard in packets), has_our_names)
+        return has_our_names
+
+    def hear_leftover(self, path: Path, heard: Heard) -> None:
+        self._act_on(list(self._statements([(SIDECAR, path, heard)])), None)
+
+    def _with_ledger(self, path: Path, heard: Heard) -> Heard:
+        """Our regions are known by the ledger where a program has dropped our record, or has copied them without it."""
+        if heard.has_record or not heard.has_own_regions:
+            return heard
+        last, pictures = (
+            ledger.last_record(self._db, path),
+            [*self._places, *evidence.edited_from(self._db, self._picture.id)],
+        )
+        own = Record.from_json(last).entries if last and last["picture"] in pictures else []
+        others = [
+            e for picture in pictures for r in ledger.records_of(self._db, picture) for e in Record.from_json(r).entries
         ]
-        before = photos.heard(self._db, photo) if same_picture else None
-        known = {claim for _, claim, _ in before or ()}
-        for _, statement in said:
-            self._act(statement, known if before is not None else None)
-        now = [[carrier, self._claim(s), s.name] for carrier, s in said if s.verb in THEIRS]
-        readable = {carrier for carrier, _ in packets}
-        for carrier, claim, name in before or ():
-            if carrier not in readable:  # a packet that is missing or broken says nothing
-                now.append([carrier, claim, name])
-            elif all(claim != other for _, other, _ in now):
-                self._lost(claim, name, [statement for _, statement in said])
-        photos.set_heard(self._db, photo, now, any(heard.has_record for _, heard in packets))
 
-    def _act(self, statement: Statement, known: set[str] | None) -> None:
-        db, (face, verb, name), claim = self._db, statement, self._claim(statement)
-        if verb in EDITS:
-            self._doubt_or_reject(EDITS[verb], face, name)
-        elif verb in THEIRS:
-            # A file that was never read may be an old one that has moved, or a copy.
-            if not (decisions.was_claimed(db, VIEWER, claim) if known is None else claim in known):
-                decisions.decide(db, THEIRS[verb], VIEWER, [face], name, claim)
-        elif (
-            verb in OURS
-            and not ledger.has_written(db, self._fingerprint)
-            and not decisions.was_claimed(db, RECORD, claim)
+        def as_known(label: Label) -> Label:
+            box = label.literal
+            if box is None:
+                return label
+            if any(is_our_region(label.name, box.overlap(e.box), e, True) for e in own) or any(
+                is_our_region(label.name, box.overlap(e.box), e, False) for e in others
+            ):
+                return Label("ours", label.name, label.box)
+            return label
+
+        lists = [[as_known(label) for label in labels] for labels in heard.lists]
+        upright = heard.frame.to_upright
+        blanks = [label.box for labels in lists[1:2] for label in labels if label.verb == "blank"]
+        cleared = [
+            e
+            for e in own
+            for box in blanks
+            if e.added and is_our_region(e.person, box.overlap(upright(e.box)), e, True)
+        ]
+        lists[0] = [Label("cleared", entry.person, upright(entry.box)) for entry in cleared if entry.person]
+        return heard._replace(lists=lists, has_record=any(label.verb == "ours" for own in lists for label in own))
+
+    def _statements(self, packets: list[HeardIn]) -> Iterator[tuple[str, Path, Statement]]:
+        hidden = any(carrier == SIDECAR and heard.has_own_regions for carrier, _, heard in packets)
+        for carrier, path, heard in packets:
+            ours, *theirs = heard.lists
+            if heard.picture == self._picture.fingerprint:
+                record_import.note(self._db, self._picture, self._faces, heard.recorded)
+            elif heard.picture:  # an editor may have moved the regions, so only what is beyond doubt counts
+                ours = [label for label in ours if label.verb != "vanished" and heard.picture in self._same_frame]
+            is_astray = carrier == SIDECAR and self._is_another_shot(heard.picture)
+            for statement in place([ours] if hidden and carrier == EMBEDDED else [ours, *theirs], self._faces):
+                yield carrier, path, self._as_unclear(statement) if is_astray else statement
+
+    def _is_another_shot(self, fingerprint: str) -> bool:
+        related = {"", *self._places, *evidence.edited_from(self._db, self._picture.id)} if fingerprint else {""}
+        return fingerprint not in related and evidence.is_analysed(self._db, fingerprint, self._pack.namespace)
+
+    def _doubting_the_stale(
+        self, said: list[tuple[str, Path, Statement]], before: list[list[str]]
+    ) -> list[tuple[str, Path, Statement]]:
+        """Another photo has taken the file's name. The names that its sidecar had are about the one before."""
+        stale = {names.key(name) for carrier, _, name in before if carrier == SIDECAR}
+        return [
+            (carrier, path, self._as_unclear(own) if carrier == SIDECAR and names.key(own.name) in stale else own)
+            for carrier, path, own in said
+        ]
+
+    def _as_unclear(self, statement: Statement) -> Statement:
+        if statement.verb != "named" or _is_among(statement, self._ever_claimed()):
+            return statement
+        return statement._replace(verb="unclear")
+
+    def _act_on(self, said: list[tuple[str, Path, Statement]], known: list[Statement] | None) -> None:
+        """With nothing `known` of the file, it may be an old one that has moved, or a copy."""
+        if known is None and any(statement.verb in THEIRS for _, _, statement in said):
+            known = self._ever_claimed()
+        for _, path, statement in said:
+            face, verb, name = statement
+            if verb in EDITS and not self._has_acted_since_writing(path, face):
+                self._doubt_or_reject(EDITS[verb], face, name)
+            elif verb in THEIRS and known is not None and not _is_among(statement, known):
+                person = identities.stated(self._db, self._pack, name, [face])
+                decisions.decide(self._db, THEIRS[verb], Source.VIEWER, [face], person, self._claim(statement))
+                known = [*known, statement]
+
+    def _has_acted_since_writing(self, path: Path, face: int) -> bool:
+        """An edit stays in a file that cannot be written, and is read again and again."""
+        written = ledger.last_written(self._db, path)
+        changes = record_import.changes_of(decisions.changes_in(self._db, self._picture.fingerprint), self._faces[face])
+        return bool(written) and any(
+            change.source == Source.VIEWER and change.kind in EDITS.values() and change.made > written
+            for change in changes
+        )
+
+    def _still_standing(
+        self, known: list[Known], now: list[Known], said: list[tuple[str, Path, Statement]], readable: set[str]
+    ) -> Iterator[Known]:
+        """Of the names that a photo had and no longer shows, those that nobody removed. The others are acted on."""
+        for carrier, statement in known:
+            if Known(carrier, statement) in now:
+                continue
+            verbs = {other.verb for _, _, other in said if other.face == statement.face}
+            if carrier not in readable or "overruled" in verbs:  # a packet that is missing or broken says nothing
+                yield Known(carrier, statement)
+            elif verbs <= {"blank", "taken back"} and statement.verb == "named":
+                self._doubt_or_reject(Kind.REJECT if "blank" in verbs else Kind.VANISH, statement.face, statement.name)
+
+    def _compare_with_copies(self, photo: Photo, said: list[tuple[str, Path, Statement]]) -> None:
+        """A new copy whose sidecar has a nameless box, where another copy's has a name: perhaps that was cleared."""
+        blank = {own.face for carrier, _, own in said if carrier == SIDECAR and own.verb == "blank"}
+        blank -= {own.face for _, _, own in said if own.verb != "blank"}
+        for carrier, claim, name in photos.heard_in_copies(self._db, photo, self._picture.id) if blank else ():
+            if carrier == SIDECAR and (statement := self._placed(claim, name)) and statement.face in blank:
+                self._doubt_or_reject(Kind.VANISH, statement.face, name)
+
+    def _doubt_or_reject(self, kind: Kind, face: int, name: str) -> None:
+        verdicts = identities.read_verdicts(self._db, self._picture)
+        person = identities.stated(self._db, self._pack, name, [face])
+        known = verdicts.registry.get(person.id)
+        if not verdicts.is_rejected(face, known.id if known else "") and (
+            kind == Kind.REJECT or face not in verdicts.doubted
         ):
-            decisions.decide(db, OURS[verb], RECORD, [face], VEIL + name if verb == "rejected" else name, claim)
+            decisions.decide(self._db, kind, Source.VIEWER, [face], person)
 
-    def _lost(self, claim: str, name: str, said: list[Statement]) -> None:
-        """Another program's name is gone from a packet that is still there."""
-        for face in (face for face in self._faces if self._claim(Statement(face, "named", name)) == claim):
-            verbs = {statement.verb for statement in said if statement.face == face}
-            if verbs <= {"blank"}:
-                self._doubt_or_reject("reject" if verbs else "vanish", face, name)
-
-    def _doubt_or_reject(self, kind: str, face: int, name: str) -> None:
-        verdicts = read_verdicts(self._db, self._config, self._fingerprint)
-        if not verdicts.is_rejected(face, name) and (kind == "reject" or face not in verdicts.doubted):
-            decisions.decide(self._db, kind, VIEWER, [face], name)
+    def _ever_claimed(self) -> list[Statement]:
+        claims = (claim for picture in self._places for claim in decisions.claims_about(self._db, picture))
+        return [statement for claim in claims if (statement := self._placed(claim, claim.split(" ", 4)[4]))]
 
     def _claim(self, statement: Statement) -> str:
         x, y = self._faces[statement.face].centre
-        return f"{self._fingerprint} {x:.2f} {y:.2f} {statement.verb} {names.key(statement.name)}"
+        return f"{self._picture.fingerprint} {x:.2f} {y:.2f} {statement.verb} {names.key(statement.name)}"
+
+    def _placed(self, claim: str, name: str) -> Statement | None:
+        """A claim as a statement about one of this picture's faces. Another pack finds them a little elsewhere."""
+        picture, x, y, verb, _ = claim.split(" ", 4)
+        point, boxes = (float(x), float(y)), self._places.get(picture, {})
+        near = [(math.dist(point, box.centre), face) for face, box in boxes.items() if _is_near(point, box)]
+        return Statement(min(near)[1], verb, name) if near else None
+
+
+def _is_near(point: tuple[float, float], box: Box) -> bool:
+    rounding = 0.005
+    return all(
+        abs(at - centre) <= side / 2 + rounding for at, centre, side in zip(point, box.centre, box[2:], strict=True)
+    )
+
+
+def _is_among(statement: Statement, known: list[Statement]) -> bool:
+    """A name that was in doubt when it was first seen is no news when the doubt is gone."""
+    verbs = {"named": ("named", "unclear", "returned"), "unclear": ("unclear", "named")}.get(
+        statement.verb, (statement.verb,)
+    )
+    return any(
+        other.face == statement.face and other.verb in verbs and names.key(other.name) == names.key(statement.name)
+        for other in known
+    )

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from facetagd import ids
-from facetagd.config.schema import Config
 from facetagd.errors import BadPhotoError, FacetagdError, UsageError
 from facetagd.faces.face import Face
 from facetagd.faces.pack import Pack
@@ -16,7 +15,7 @@ from facetagd.people.population import as_vectors
 from facetagd.people.prototypes import PROTOTYPES
 from facetagd.people.references import own_faces
 from facetagd.people.spread import spread
-from facetagd.service.deciding import read_verdicts
+from facetagd.service.identities import read_verdicts
 from facetagd.service.looking import Looking, photos_under
 from facetagd.store import evidence
 from facetagd.store.database import Database
@@ -26,8 +25,9 @@ log = logging.getLogger(__name__)
 MOST_PHOTOS = 500
 
 
-def of_person(db: Database, config: Config, pack: Pack, person: str) -> Vectors:
-    faces = [face for face, name in read_verdicts(db, config).confirmed.items() if name == person]
+def of_person(db: Database, pack: Pack, person: str) -> Vectors:
+    verdicts = read_verdicts(db)
+    faces = [face for face, own in verdicts.confirmed.items() if verdicts.registry.name_of(own) == person]
     vectors = as_vectors((evidence.vector_of(db, face) for face in faces), pack.embedder.dimensions)
     if not len(vectors := vectors[vectors.any(axis=1)]):
         raise FacetagdError(f"{person} has no clear confirmed face to compare with. Name one, or use --like.")

@@ -18,8 +18,8 @@ from facetagd.people.methods import MOST_FACES
 from facetagd.people.population import Population
 from facetagd.people.verdicts import Verdicts
 from facetagd.service import control
-from facetagd.service.deciding import read_verdicts
-from facetagd.store import conclusions, decisions, evidence, grounds, namespaces, photos, retagging
+from facetagd.service.identities import in_config, read_verdicts
+from facetagd.store import conclusions, decisions, evidence, grounds, namespaces, photos, retagging, scrub
 from facetagd.store.conclusions import Conclusion
 from facetagd.store.database import Database
 
@@ -32,9 +32,11 @@ class Update(NamedTuple):
     facts: dict[int, str]
     proposals: list[tuple[str, str, float]]
     untagged: bool
+    after_decision: int  # the last one that the conclusions before these had taken into account
 
     def store(self, db: Database) -> None:
         conclusions.update(db, self.changed)
+        retagging.retag_decided(db, self.after_decision)
         grounds.update(db, self.pack, self.facts)
         if db.set_note("untagged", self.untagged or None):
             retagging.retag_all(db)
@@ -57,13 +59,14 @@ class Naming:
     def conclude(self, config: Config, afresh: bool, only_new: bool = False, was_importing: bool = False) -> Update:
         """With `afresh`, groups are formed anew. With `only_new`, nothing but new faces has changed."""
         db, pack, importing = self._db, self._pack, photos.any_pending(self._db)
-        verdicts = self._verdicts(config)
-        faces, rules = self._faces, rules_for(config, verdicts)
+        verdicts = self._verdicts()
+        faces, rules = self._faces, rules_for(db, config, verdicts)
         grouper = self._grouper(config, verdicts, rules)
         formed = grouper.afresh() if afresh else None  # first, since it takes the most memory
         old = conclusions.read(db, faces.ids.tolist())
         fresh = np.flatnonzero([known is None for known in old])
-        freed = decisions.freed(db, db.note("concluded", {}).get("last_decision", 0))  # they may go back to a group
+        after_decision = db.note("concluded", {}).get("last_decision", 0)
+        freed = decisions.freed(db, after_decision)  # they may go back to a group
         grouping = formed or grouper.extended(
             _grouping(faces, old), np.union1d(fresh, np.flatnonzero(np.isin(faces.ids, freed)))
         )
@@ -80,12 +83,13 @@ class Naming:
         changed, facts = {}, {}
         for block in _by_whole_pictures(faces, rows):
             known = {faces.ids.item(row): old[row] for row in block.tolist()}
-            outcomes = matcher.conclude(block, {f: c.person for f, c in known.items() if c and c.state == "matched"})
+            outcomes = matcher.conclude(block, _matched_so_far(known, verdicts))
             for row, face, first in zip(block.tolist(), known, faces.ids[grouping.shots[block]].tolist(), strict=True):
                 state, person, score, doubt, hindrance, case = outcomes.get(face, UNKNOWN)
                 written = state in ("confirmed", "matched") and rules[person or ""].written
                 repeats = first if first != face else None
-                new = Conclusion(after[row], state, person, score, doubt, written, repeats, hindrance)
+                name = person and verdicts.registry.name_of(person)
+                new = Conclusion(after[row], state, name, score, doubt, written, repeats, hindrance, person)
                 if new != old[row] and face not in verdicts.twins:
                     changed[face] = new
                     if case:
@@ -96,7 +100,7 @@ class Naming:
                 changed[face] = led
         merges = grouping.merges if afresh else grouper.still_possible(grouping.labels, self._proposed(named))
         proposals = [(named[a], named[b], fit) for a, b, fit in merges]
-        return Update(pack, changed, facts, proposals, verdicts.allowed is not None)
+        return Update(pack, changed, facts, proposals, verdicts.allowed is not None, after_decision)
 
     def _proposed(self, named: dict[int, str]) -> list[tuple[int, int, float]]:
         """By label."""
@@ -117,14 +121,15 @@ class Naming:
             self._faces, verdicts, self._pack.thresholds, born, method, config.clustering.outliers == "assign"
         )
 
-    def _verdicts(self, config: Config) -> Verdicts:
+    def _verdicts(self) -> Verdicts:
         db = self._db
-        verdicts = read_verdicts(db, config)
+        verdicts = read_verdicts(db)
+        if scrub.is_due(db):
+            scrub.prepare(db)
         if verdicts.forgotten:
             evidence.erase(db, [*verdicts.forgotten, *namespaces.counterparts(db, verdicts.forgotten)])
             self._reload()
-            verdicts = read_verdicts(db, config)
-        evidence.scrub(db)
+            verdicts = read_verdicts(db)
         if carried := namespaces.carried(db, self._pack.namespace):
             verdicts.carry(carried, decisions.last_setbacks(db))
         # Faces are read last, so that every face that the verdicts speak of is among them.
@@ -136,6 +141,19 @@ class Naming:
             pass
         self._issued.add(group)
         return group
+
+
+def _matched_so_far(known: dict[int, Conclusion | None], verdicts: Verdicts) -> dict[int, str]:
+    """By face, the id that their person has today. A rename or a merge must cost no match its standing."""
+    registry, matched = verdicts.registry, {}
+    for face, own in known.items():
+        if (
+            own
+            and own.state == "matched"
+            and (person := registry.get(own.person_id) or registry.called(own.person or ""))
+        ):
+            matched[face] = person.id
+    return matched
 
 
 def _grouping(faces: Population, known: list[Conclusion | None]) -> Grouping:
@@ -158,13 +176,14 @@ def _affected(faces: Population, grouping: Grouping, verdicts: Verdicts, changed
     return np.flatnonzero(np.isin(faces.pictures, faces.pictures[rows]))
 
 
-def rules_for(config: Config, verdicts: Verdicts) -> dict[str, Rules]:
-    listed = {verdicts.person(name): person for name, person in config.people.items()}
+def rules_for(db: Database, config: Config, verdicts: Verdicts) -> dict[str, Rules]:
+    """By person's id."""
+    listed = {person.id: config.people[name] for name, person in in_config(db, config).items()}
     rules = {}
-    for name in verdicts.people:
-        person, named = listed.get(name, Person()), name in listed or name in verdicts.named
+    for person in verdicts.people:
+        entry, named = listed.get(person, Person()), person in listed or person in verdicts.named
         by_default = {"named": named, "all": True, "never": False}[config.naming.automatic]
-        automatic = by_default if person.automatic is None else person.automatic
-        written = (named or automatic) if verdicts.allowed is None else name in verdicts.allowed
-        rules[name] = Rules(automatic, calendar.timegm(person.born.timetuple()) if person.born else -math.inf, written)
+        automatic = by_default if entry.automatic is None else entry.automatic
+        written = (named or automatic) if verdicts.allowed is None else person in verdicts.allowed
+        rules[person] = Rules(automatic, calendar.timegm(entry.born.timetuple()) if entry.born else -math.inf, written)
     return rules

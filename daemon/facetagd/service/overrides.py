@@ -1,45 +1,58 @@
 """Where the config says one thing, and a later decision another."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from facetagd.config.schema import Config
-from facetagd.people.verdicts import CONFIG, Verdicts
+from facetagd.decision import Kind, Ruling, Source
+from facetagd.people.verdicts import Verdicts
 from facetagd.reports.decisions import SOURCES
-from facetagd.service.deciding import read_verdicts
-from facetagd.store import decisions, history
+from facetagd.service import identities
+from facetagd.store import decisions, history, people
 from facetagd.store.database import Database
-from facetagd.store.decisions import Ruling
 from facetagd.wording import plural
 
+KEYS = {"group": "groups", "not": "not"}  # in a person's entry, by the first word of a claim
 
-def find(db: Database, config: Config, keys: Mapping[str, str]) -> Iterator[str]:
-    """`keys` has the key of each claim that the config makes."""
-    if not keys and not config.people:
+
+def find(db: Database, config: Config) -> Iterator[str]:
+    listed, registry = identities.in_config(db, config), people.read(db)
+    for name, person in listed.items():
+        if person.name != name:
+            yield f"people.{name}: a later decision calls this person {person.name}."
+    entries = {person.id: name for name, person in listed.items()}
+    if not (
+        claims := [claim for claim in decisions.claims(db, Source.CONFIG) if " " in claim.key and not claim.suspended]
+    ):
         return
-    verdicts = read_verdicts(db, config)
-    for name in config.people:
-        if (person := verdicts.person(name)) != name:
-            yield f"people.{name}: a later decision calls this person {person}."
-    rulings = decisions.rulings(db, db.note("namespace")) if keys else []
+    verdicts, rulings = identities.read_verdicts(db), decisions.rulings(db, db.note("namespace"))
     last, own = {ruling.face: ruling.decision for ruling in rulings}, defaultdict(list)
     for ruling in rulings:
         own[ruling.decision].append(ruling)
-    for claim, number in decisions.claims(db, CONFIG).items():
-        where = f"{keys[claim]}: {claim.split()[1]}"
-        if source := history.decision(db, number).undone_by:
-            yield f"{where} has no effect, since it was undone {SOURCES[source]}. Delete it there."
-        elif lost := [ruling for ruling in own[number] if not _holds(ruling, verdicts)]:
+    for claim in claims:
+        (verb, label), about = claim.key.split(), registry.get(claim.person_id)
+        if claim.person_id and not about:  # forgotten
+            continue
+        where = f"people.{entries.get(about.id, about.name)}.{KEYS[verb]}" if about else "ignore_groups"
+        if claim.undone_by:
+            number = history.decision(db, claim.decision).batch
+            yield (
+                f"{where}: {label} has no effect, since it was undone {SOURCES[claim.undone_by]}. "
+                f"Delete it there, or run `facetagd redo {number}`."
+            )
+        elif lost := [
+            ruling for ruling in own[claim.decision] if not _holds(ruling, about.id if about else None, verdicts)
+        ]:
             later = history.decision(db, max(last[ruling.face] for ruling in lost))
-            if later.source != CONFIG:
+            if later.source != Source.CONFIG:
                 yield (
-                    f"{where} is overridden for {plural(len(lost), 'face')} by a later decision "
+                    f"{where}: {label} is overridden for {plural(len(lost), 'face')} by a later decision "
                     f"{SOURCES[later.source]}. `facetagd undo {later.batch}` takes that back."
                 )
 
 
-def _holds(ruling: Ruling, verdicts: Verdicts) -> bool:
-    face, name = verdicts.twins.get(ruling.face or 0, ruling.face or 0), ruling.person or ""
-    if ruling.kind == "confirm":
-        return verdicts.confirmed.get(face) == verdicts.person(name)
-    return verdicts.is_rejected(face, name) if ruling.kind == "reject" else face in verdicts.ignored
+def _holds(ruling: Ruling, person: str | None, verdicts: Verdicts) -> bool:
+    face = verdicts.twins.get(ruling.face or 0, ruling.face or 0)
+    if ruling.kind == Kind.CONFIRM:
+        return verdicts.confirmed.get(face) == person
+    return verdicts.is_rejected(face, person or "") if ruling.kind == Kind.REJECT else face in verdicts.ignored

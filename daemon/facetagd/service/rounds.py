@@ -4,6 +4,8 @@ from concurrent.futures import BrokenExecutor, Future
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+import xxhash
+
 from facetagd.config.schema import Config
 from facetagd.faces.pack import Pack
 from facetagd.service import control, machine
@@ -26,6 +28,7 @@ class Rounds:
         self._db, self._config, self._pack = db, config, pack
         self._child: tuple[Process, Future[bool]] | None = None
         self._wanted = self._given_up = False  # a re-clustering in a child
+        self._redated = db.note("redated")
         db.set_note("regrouping", None)
 
     @property
@@ -34,6 +37,9 @@ class Rounds:
 
     def conclude(self, recluster: bool) -> None:
         """With `recluster`, groups are formed anew unless nothing has changed."""
+        if self._redated != (redated := self._db.note("redated")):  # the dates in memory are out of date
+            self._redated = redated
+            self.reload()
         db, basis = self._db, self._basis()
         clustered, now = db.note("clustered", {}), basis | {"importing": photos.any_pending(db)}
         if not recluster and db.note("concluded") == now:
@@ -99,11 +105,12 @@ class Rounds:
 
     def _basis(self) -> Basis:
         config, pack = self._config, self._pack
+        settings = config.people, config.naming, config.clustering, pack.thresholds, pack.calibrated, self._redated
         return {
             "namespace": pack.namespace,
             "decided": self._db.note("decided"),
             "last_decision": decisions.last_id(self._db),
-            "settings": repr((config.people, config.naming, config.clustering, pack.thresholds, pack.calibrated)),
+            "settings": xxhash.xxh3_64_hexdigest(repr(settings).encode()),
             "last_face": evidence.last_face(self._db),
         }
 

@@ -1,47 +1,79 @@
-"""Reading who is who from the config and from people_dir.
-
-Each statement in a source is a claim. A new claim makes a decision, and one that disappears undoes its
-decision. A claim that merely stays does nothing, so no source reasserts itself.
-"""
+"""Reading who is who from the config and from people_dir."""
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Collection
-from functools import partial
+from collections.abc import Callable
+from functools import cache, partial
 
 from facetagd import names
 from facetagd.config.schema import Config
+from facetagd.decision import Kind, Source
 from facetagd.faces.pack import Pack
 from facetagd.people.population import as_vectors
 from facetagd.people.references import own_faces
-from facetagd.people.verdicts import CONFIG, PEOPLE_DIR
-from facetagd.service import deciding, overrides
-from facetagd.store import decisions, evidence, photos
+from facetagd.service import deciding, identities, renaming
+from facetagd.service.claims import ALIAS, SPELLING, Claims, Statement
+from facetagd.store import decisions, evidence, people, photos
 from facetagd.store.database import Database
+from facetagd.store.decisions import Subject
+
+References = dict[str, dict[str, tuple[str, int]]]  # by name and fingerprint: the path and the picture's id
 
 
-def read_config(db: Database, config: Config) -> list[str]:
+def read_config(db: Database, config: Config, pack: Pack) -> list[str]:
     """Returns what the owner should be told."""
-    stated: dict[str, tuple[str, Callable[..., object]]] = {}
+    notices: list[str] = []
+
+    def statement(kind: Kind, where: str, find: Callable[[], list[int]]) -> Statement:
+        def faces() -> list[int]:
+            try:
+                return find()
+            except deciding.UnknownIdError as error:
+                notices.append(f"{where}: {error}")
+                return []
+
+        return Statement(kind, cache(faces))
+
+    entries: dict[str, dict[str, Statement]] = defaultdict(dict)
     for name, person in config.people.items():
         for face in person.not_:  # first, so that naming the group passes these over
-            stated[f"not {face} {names.key(name)}"] = f"people.{name}.not", partial(deciding.reject, db, [face], name)
+            faces = partial(deciding.faces_of, db, face)
+            entries[name][f"not {face}"] = statement(Kind.REJECT, f"people.{name}.not", faces)
         for group in person.groups:
-            confirm = partial(deciding.confirm, db, config, [group], name)
-            stated[f"group {group} {names.key(name)}"] = f"people.{name}.groups", confirm
+            faces = partial(deciding.faces_shown, db, group)
+            entries[name][f"group {group}"] = statement(Kind.CONFIRM, f"people.{name}.groups", faces)
     for group in config.ignore_groups:
-        stated[f"ignore {group}"] = "ignore_groups", partial(deciding.ignore, db, [group])
-    notices = []
+        entries[""][f"ignore {group}"] = statement(
+            Kind.STRANGER, "ignore_groups", partial(deciding.faces_of, db, group)
+        )
     with decisions.batch(db):
-        standing = _withdraw_missing(db, CONFIG, stated)
-        for claim, (key, decide) in stated.items():
-            try:
-                if claim not in standing:
-                    decide(CONFIG, claim)
-            except deciding.UnknownIdError as error:
-                notices.append(f"{key}: {error}")
-    notices += overrides.find(db, config, {claim: key for claim, (key, _) in stated.items()})
-    return [f"{config.file}: {notice}" for notice in notices]
+        Claims(db, pack, Source.CONFIG).follow(entries)
+    return notices
+
+
+def read_spellings(db: Database, config: Config, pack: Pack) -> None:
+    """Spell each person as the config does, and join them with those who go by their aliases."""
+    with decisions.batch(db):
+        claims, stated = Claims(db, pack, Source.CONFIG), set()
+        for name, person in identities.in_config(db, config).items():
+            keys = {names.key(text) for text in (name, *config.people[name].aliases)}
+            for claim in claims.made(SPELLING) + claims.made(ALIAS):
+                target = people.read(db).get(claim.target_id or claim.person_id)
+                is_as_stated = names.key(claim.name or "") in keys and (claim.key == ALIAS or claim.new_name == name)
+                if target and target.id == person.id and is_as_stated:
+                    stated.add(claim.decision)
+        claims.keep_only(stated, claims.made(SPELLING) + claims.made(ALIAS))
+        # One that was undone by hand is not made again.
+        made = {(c.key, c.person_id) for c in claims.made(SPELLING) + claims.made(ALIAS) if c.decision in stated}
+        for name, person in identities.in_config(db, config).items():
+            spellings = (name, *config.people[name].aliases)
+            is_respelt = person.name != name and names.key(person.name) in map(names.key, spellings)
+            if is_respelt and not person.renamed_by and (SPELLING, person.id) not in made:
+                decisions.rename(db, identities.subject_of(person), name, Source.CONFIG, SPELLING)
+            for alias in config.people[name].aliases:
+                other = people.read(db).called(alias)
+                if other and other is not people.read(db).get(person.id) and (ALIAS, other.id) not in made:
+                    renaming.merge(db, identities.subject_of(other), Subject(person.id, name), Source.CONFIG, ALIAS)
 
 
 def read_references(db: Database, pack: Pack) -> list[str] | None:
@@ -51,32 +83,45 @@ def read_references(db: Database, pack: Pack) -> list[str] | None:
         return []
     if folder.offline or photos.any_pending(db, photos.REFERENCE):
         return None
-    people, notices = _reference_photos(db, folder)
-    claims = {f"{fingerprint} {names.key(name)}" for name, own in people.items() for fingerprint in own}
-    standing = _withdraw_missing(db, PEOPLE_DIR, claims)
-    chosen = defaultdict(list)
-    for name, own in people.items():
-        faces = [evidence.vectors_in(db, picture, pack.namespace) for _, picture in own.values()]
-        picks = own_faces([as_vectors(f.values(), pack.embedder.dimensions) for f in faces], pack.thresholds)
-        for (fingerprint, (path, _)), found, pick in zip(own.items(), faces, picks, strict=True):
-            claim = f"{fingerprint} {names.key(name)}"
-            if pick is not None:
-                chosen[list(found)[pick]].append((name, claim, path))
-            elif claim not in standing:
-                problem = f"it is unclear which of its {len(found)} faces is {name}" if found else "it shows no face"
-                notices.append(f"{path} is skipped: {problem}. Add a clear photo of {name} alone.")
+    references, notices = _reference_photos(db, folder)
     with decisions.batch(db):
-        for face, ((name, claim, path), *rivals) in chosen.items():
-            if rivals:
-                notices.append(f"{path} is also in the folder of {rivals[0][0]}. Remove the wrong one.")
-            elif claim not in standing:
-                decisions.decide(db, "confirm", PEOPLE_DIR, [face], name, claim)
+        claims = Claims(db, pack, Source.PEOPLE_DIR)
+        picked = _pick_faces(db, pack, claims, references, notices)
+        entries = {
+            name: {key: Statement(Kind.CONFIRM, partial(list, picked.get((name, key), []))) for key in own}
+            for name, own in references.items()
+        }
+        claims.follow(entries)
     return notices
 
 
-def _reference_photos(db: Database, folder: photos.Folder) -> tuple[dict[str, dict[str, tuple[str, int]]], list[str]]:
-    """Each person's pictures by fingerprint, with path and id, and notices of photos that name nobody."""
-    people: dict[str, dict[str, tuple[str, int]]] = defaultdict(dict)
+def _pick_faces(
+    db: Database, pack: Pack, claims: Claims, references: References, notices: list[str]
+) -> dict[tuple[str, str], list[int]]:
+    """By name and fingerprint, the face that a reference photo means. Where that is unclear, it adds a notice."""
+    chosen = defaultdict(list)
+    for name, every in references.items():
+        own = {key: photo for key, photo in every.items() if not claims.is_forgotten(key)}
+        faces = [evidence.vectors_in(db, picture, pack.namespace) for _, picture in own.values()]
+        picks = own_faces([as_vectors(f.values(), pack.embedder.dimensions) for f in faces], pack.thresholds)
+        for (key, (path, _)), found, pick in zip(own.items(), faces, picks, strict=True):
+            if pick is not None:
+                chosen[list(found)[pick]].append((name, key, path))
+            elif not claims.is_standing(key):
+                problem = f"it is unclear which of its {len(found)} faces is {name}" if found else "it shows no face"
+                notices.append(f"{path} is skipped: {problem}. Add a clear photo of {name} alone.")
+    picked = {}
+    for face, ((name, key, path), *rivals) in chosen.items():
+        if rivals:
+            notices.append(f"{path} is also in the folder of {rivals[0][0]}. Remove the wrong one.")
+        else:
+            picked[name, key] = [face]
+    return picked
+
+
+def _reference_photos(db: Database, folder: photos.Folder) -> tuple[References, list[str]]:
+    """Each person's photos, and notices of those that name nobody."""
+    references: References = defaultdict(dict)
     spellings: dict[str, str] = {}
     notices = []
     for directory, file, picture, fingerprint in evidence.reference_photos(db):
@@ -90,14 +135,5 @@ def _reference_photos(db: Database, folder: photos.Folder) -> tuple[dict[str, di
             )
             continue
         if picture is not None:
-            people[spellings.setdefault(names.key(name), name)][fingerprint] = path, picture
-    return people, list(dict.fromkeys(notices))
-
-
-def _withdraw_missing(db: Database, source: str, stated: Collection[str]) -> Collection[str]:
-    """Returns the claims that were read before."""
-    standing = decisions.claims(db, source)
-    for claim, decision in standing.items():
-        if claim not in stated:
-            decisions.undo(db, decision, source)
-    return standing
+            references[spellings.setdefault(names.key(name), name)][fingerprint] = path, picture
+    return references, list(dict.fromkeys(notices))

@@ -1,66 +1,63 @@
 """Recording what a worker found in a photo."""
 
-import numpy as np
-
-from facetagd.config.schema import Config
+from facetagd.decision import Kind
 from facetagd.faces.pack import Pack
-from facetagd.geometry import SAME_FACE
-from facetagd.people.population import as_vectors
 from facetagd.photos.find import is_raw
+from facetagd.service import lineage
 from facetagd.service.hearing import Hearing
 from facetagd.service.workers import Examined
 from facetagd.store import decisions, evidence, photos
 from facetagd.store.database import Database
+from facetagd.store.evidence import Picture
 from facetagd.store.photos import Photo
+from facetagd.store.scrub import UNCACHED
 
 
-def store(db: Database, config: Config, pack: Pack, photo: Photo, found: Examined) -> None:
+def store(db: Database, pack: Pack, photo: Photo, found: Examined) -> None:
     previous = evidence.picture_of(db, photo.id)
     with db.transaction():
-        picture = evidence.add_picture(db, found.fingerprint, found.frame, found.taken)
-        if found.faces is not None:
-            evidence.add_faces(db, picture, found.fingerprint, pack.namespace, found.faces)
-        if previous and previous.id != picture:
-            _pass_on_decisions(db, pack, previous, picture, found.fingerprint)
-        photos.set_done(db, photo, picture, found.description)
+        number = evidence.add_picture(db, found.fingerprint, found.frame, found.thumbnail)
+        picture = Picture(number, found.fingerprint, found.frame, None, None)
+        is_new = found.faces is not None and evidence.add_faces(
+            db, number, found.fingerprint, pack.namespace, found.faces
+        )
+        hearing = Hearing(db, pack, picture)
+        for earlier in _possible_originals(db, pack, photo, found, previous) if is_new else ():
+            if (heirs := lineage.follow_edit(db, pack, earlier, picture)) is not None:
+                hearing.inherit(earlier, heirs)
+        if previous and previous.id != number:
+            photos.note_departure(db, photo)
+        description, is_library = found.description, photo.priority != photos.REFERENCE
+        if is_library:  # of a reference photo, its folder says who it shows
+            has_our_names = hearing.hear_photo(photo, found.packets, previous and previous.fingerprint)
+            # The database must not keep a copy of a name that is later taken out of the photo.
+            if description and (has_our_names or _shows_someone_forgotten(db, found.fingerprint)):
+                description = UNCACHED
+        photos.set_done(db, photo, number, description if is_library else None, (found.taken, found.corrected_taken))
+        if evidence.update_date(db, number) and not is_new:
+            db.count_up("redated")
         for name, other in photos.same_shot(db, photo):
             if is_raw(name) != is_raw(photo.path.name):
-                _pair(db, pack, *((other, picture) if is_raw(name) else (picture, other)))
-        if photo.priority != photos.REFERENCE:  # its folder says who it shows
-            same_picture = bool(previous and previous.id == picture)
-            Hearing(db, config, picture, found.fingerprint).hear(photo, found.packets, same_picture)
+                _pair(db, pack, *((other, number) if is_raw(name) else (number, other)))
 
 
-def _counterparts(db: Database, pack: Pack, picture: int, other: int) -> dict[int, tuple[int, float]]:
-    """For each face in one picture, the most similar in another, and how similar.
-
-    A face that was too poor to be given a vector is known only by staying in its place.
-    """
-    own, theirs = (evidence.vectors_in(db, number, pack.namespace) for number in (picture, other))
-    if not own or not theirs:
-        return {}
-    size = pack.embedder.dimensions
-    similarity = as_vectors(own.values(), size) @ as_vectors(theirs.values(), size).T
-    boxes = evidence.boxes_in(db, picture, pack.namespace) | evidence.boxes_in(db, other, pack.namespace)
-    lines, columns = list(own), list(theirs)
-    for line, column in np.argwhere(similarity == 0).tolist():
-        similarity[line, column] = boxes[lines[line]].overlap(boxes[columns[column]])
-    return {face: (columns[row.argmax()], row.max()) for face, row in zip(own, similarity, strict=True)}
+def _possible_originals(
+    db: Database, pack: Pack, photo: Photo, found: Examined, previous: Picture | None
+) -> list[Picture]:
+    """The pictures of which a new one may be an edit, going by its file's name and by our record in its files."""
+    fingerprints = [previous.fingerprint] if previous else []
+    fingerprints += [heard.picture for _, _, heard in found.packets if heard.picture]
+    fingerprints += photos.departed_namesakes(db, photo) + photos.decided_with_similar_name(db, photo)
+    others = (evidence.find_picture(db, own, pack.namespace) for own in dict.fromkeys(fingerprints))
+    return [picture for picture in others if picture and picture.fingerprint != found.fingerprint]
 
 
-def _pass_on_decisions(db: Database, pack: Pack, previous: evidence.Picture, picture: int, fingerprint: str) -> None:
-    """The photo was cropped, turned or retouched in place. Its faces are recognised by their vectors."""
-    heirs = _counterparts(db, pack, previous.id, picture)
-    has = {(ruling.decision, ruling.face) for ruling in decisions.rulings(db, pack.namespace, fingerprint)}
-    for ruling in decisions.rulings(db, pack.namespace, previous.fingerprint):
-        heir, similarity = heirs.get(ruling.face or 0, (0, 0))
-        if similarity >= pack.thresholds.same_shot and (ruling.decision, heir) not in has:
-            decisions.pass_on(db, ruling.decision, heir)
+def _shows_someone_forgotten(db: Database, fingerprint: str) -> bool:
+    return any(change.kind == Kind.FORGET for change in decisions.changes_in(db, fingerprint))
 
 
 def _pair(db: Database, pack: Pack, raw: int, developed: int) -> None:
-    boxes = evidence.boxes_in(db, raw, pack.namespace) | evidence.boxes_in(db, developed, pack.namespace)
-    for face, (leader, similarity) in _counterparts(db, pack, raw, developed).items():
-        in_place = boxes[face].overlap(boxes[leader]) >= SAME_FACE
-        if similarity >= (pack.thresholds.group if in_place else pack.thresholds.same_shot):
+    """Their name and time of capture show that the two are one shot, so there a face's place is evidence too."""
+    for face, (leader, cosine, in_place) in lineage.counterparts(db, pack, raw, developed).items():
+        if cosine >= pack.thresholds.same_shot or (in_place and (cosine == 0 or cosine >= pack.thresholds.group)):
             evidence.add_twin(db, face, leader)

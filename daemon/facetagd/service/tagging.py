@@ -5,27 +5,32 @@ import os
 import sqlite3
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
-from facetagd import files
+from facetagd import access, files
 from facetagd.config.schema import Config
 from facetagd.errors import ChangedError, FacetagdError, TagError
 from facetagd.files import Stamp
 from facetagd.logs import IN_STATUS
 from facetagd.photos.find import is_raw
-from facetagd.service import writing
-from facetagd.service.deciding import read_verdicts
-from facetagd.store import conclusions, evidence, ledger, photos, retagging
+from facetagd.service import wanted_tags, writing
+from facetagd.store import evidence, ledger, photos, retagging
 from facetagd.store.database import Database
 from facetagd.store.photos import Photo
+from facetagd.store.retagging import Outcome
+from facetagd.store.scrub import UNCACHED
 from facetagd.tags import plan, viewers
-from facetagd.tags.merge import Tag, Wanted
-from facetagd.tags.record import Record
+from facetagd.tags.merge import Holder
+from facetagd.tags.seed import SIDECAR
+from facetagd.tags.wanted import Wanted
 
 log = logging.getLogger(__name__)
 
 BATCH = 20
 LONGEST_NAME = 255  # bytes
+DRY_RUN = "this is a dry run. Remove write.dry_run from the config"
 
 
 def prepare(db: Database, config: Config) -> None:
@@ -48,10 +53,19 @@ def advance(db: Database, config: Config, on_changed: Callable[[Photo], None]) -
         except Exception as error:  # one odd file must not hold up all the others
             log.exception("Cannot tag %s", photo.path)
             reason = f"{photo.path}: tagging it failed ({error!r}). Please report this"
-            retagging.set_tagged(db, photo, error=reason, not_embedded=None, would=None, places=None)
+            retagging.set_tagged(db, photo, Outcome(reason, outdated=reason if photo.has_record else None))
     if batch:
         db.count_up("tagged")
     return bool(batch)
+
+
+def with_description(wanted: Wanted, photo: Photo) -> Wanted:
+    """The database keeps no description that holds one of our names. Such a one is read from the photo now."""
+    if wanted.description != UNCACHED:
+        return wanted
+    from facetagd.service.examine import describe  # heavy, and seldom needed
+
+    return replace(wanted, description=describe(photo))
 
 
 class _Job:
@@ -59,85 +73,128 @@ class _Job:
         self._db, self._config, self._photo = db, config, photo  # its stamps follow our writes
         picture = evidence.picture_of(db, photo.id)
         assert picture
-        faces = conclusions.in_picture(db, picture.id, db.note("namespace"))
-        tags = [Tag(c.person, box, c.state) for box, c in faces.values() if c.written and c.person]
-        self._has_names = bool(tags)
-        rejected = read_verdicts(db, config, picture.fingerprint).rejected if faces else {}
-        tags += [Tag(name, faces[face][0], "rejected") for face, people in rejected.items() for name in sorted(people)]
-        needed = viewers.needed_by(config.viewers)
-        self._wanted = Wanted(picture.fingerprint, picture.frame, tuple(tags), picture.description, needed)
-        self._untag = not self._has_names and bool(db.note("untagged"))
-        self._dated = picture.taken is not None
+        self._wanted = replace(wanted_tags.for_picture(db, picture), needed=viewers.needed_by(config.viewers))
+        self._has_names = self._wanted.has_names
+        # Only a photo in which another program has named someone can have a name to overrule.
+        self._may_overrule = self._wanted.may_overrule and bool(photos.heard(db, photo))
+        self._untag = not (self._has_names or self._may_overrule) and bool(db.note("untagged"))
         self._errors: list[str] = []
+        self._outdated: list[str] = []
         self._would: list[str] = []
         self._places: list[str] = []
         self._not_embedded: str | None = None
 
     def run(self) -> None:
-        photo = self._photo
-        if self._has_names or photo.has_record or ledger.has_written(self._db, self._wanted.picture, photo.path):
+        photo, has_work = self._photo, self._has_names or self._may_overrule
+        if has_work or photo.has_record or ledger.has_written(self._db, self._wanted.picture, photo.path):
             embedded = self._embed()
-            for name, stamp in photo.sidecars or ([] if embedded else self._new_sidecars()):
+            for name, stamp in photo.sidecars or (self._new_sidecars() if has_work and not embedded else []):
                 self._sidecar(photo.path.with_name(name), stamp)
+            if not self._config.write.dry_run and not self._errors:
+                self._update(access=self._access)
         for error in self._errors:
             log.warning("Cannot write %s.", error, extra=IN_STATUS)
-        retagging.set_tagged(
-            self._db,
-            photo,
+        outcome = Outcome(
             error="; ".join(self._errors) or None,
             not_embedded=self._not_embedded if self._has_names else None,
             would="; ".join(self._would) or None,
             places=" ".join(self._places) if self._has_names else None,
+            outdated="; ".join(self._outdated) or None,
         )
+        retagging.set_tagged(self._db, photo, outcome)
+
+    @cached_property
+    def _access(self) -> str:
+        try:
+            return access.signature(self._photo.path)
+        except FileNotFoundError:
+            raise ChangedError(self._photo.path) from None
 
     def _new_sidecars(self) -> list[tuple[str, None]]:
         path, short = self._photo.path, self._photo.owns_stem
-        if not self._has_names:
-            return []
         if short and len(os.fsencode(f"{path.name}.xmp")) > LONGEST_NAME:
             return [(f"{path.stem}.xmp", None)]
         kinds = viewers.raw_sidecars(self._config.viewers) if short and is_raw(path.name) else [viewers.LONG]
         return [(f"{path.name if kind == viewers.LONG else path.stem}.xmp", None) for kind in kinds]
 
     def _sidecar(self, path: Path, stamp: Stamp | None) -> None:
+        wanted, change = wanted_tags.for_file(self._db, self._wanted, path), None
         try:
+            wanted = with_description(wanted, self._photo)
             if self._untag and stamp:
-                self._carry_out(plan.untag_sidecar(path, stamp, self._wanted_in(path), self._earlier(path)))
+                change = plan.untag_sidecar(path, stamp, wanted, self._earlier(path))
             else:
-                self._carry_out(plan.tag_sidecar(path, stamp, self._wanted_in(path)))
+                change = plan.tag_sidecar(path, stamp, wanted)
+            if stamp and not self._untag:
+                change = self._keep_private(path, stamp, change)
+            self._carry_out(change)
         except (TagError, OSError) as error:
-            self._errors.append(f"{path}: {writing.reason(error)}")
+            self._fail(path, error, change.takes_back if change else stamp is not None and self._is_behind(wanted))
             return
         short = viewers.RAW_SHORT if is_raw(self._photo.path.name) else viewers.SHORT
         self._places.append(viewers.LONG if len(path.stem) == len(self._photo.path.name) else short)
 
+    def _keep_private(self, path: Path, stamp: Stamp, change: plan.Change | None) -> plan.Change | None:
+        """Before anything more is written into it, a sidecar with our record loses the readers that its photo lacks.
+
+        One that we made also gains those that its photo has gained. Returns the change, for the sidecar's new stamp.
+        """
+        record = change.record if change else plan.record_in_sidecar(path, stamp)
+        if not record.picture or self._config.write.dry_run:
+            return change
+        if SIDECAR in record.made and self._photo.access not in (None, self._access):
+            access.share(path, self._photo.path)
+        try:
+            access.narrow(path, self._photo.path)
+        except PermissionError:
+            if not (change and change.takes_back):  # which must not wait
+                raise
+        if (now := files.stamp(path)) is None or now[:2] != stamp[:2]:
+            raise ChangedError(path)
+        self._note_sidecar(path, now)
+        return change and replace(change, stamp=now)
+
     def _embed(self) -> bool:
         """Returns whether the photo needs no new sidecar."""
         photo, asked = self._photo, self._config.write.target == "embedded"
-        path, wanted = photo.path, self._wanted_in(photo.path)
-        # Back on sidecars, a name that we once embedded must still come out when it is taken back.
-        written = ledger.has_written(self._db, wanted.picture, path, embedded=True)
+        # With names going into sidecars, those that the photo has of ours must still be kept right.
+        if not asked and not photo.record_in_photo:
+            return False
+        path, wanted, change = photo.path, wanted_tags.for_file(self._db, self._wanted, photo.path), None
         try:
-            if self._untag and plan.can_embed(path):
-                self._carry_out(plan.untag_photo(path, photo.stamp, wanted, self._earlier(path)))
-            elif asked or written:
-                self._carry_out(plan.tag_photo(path, photo.stamp, wanted, only_take_back=not asked))
+            if self._untag:
+                change = plan.untag_photo(path, photo.stamp, wanted, self._earlier(path))
+            else:
+                change = plan.tag_photo(path, photo.stamp, wanted, Holder.PHOTO if asked else Holder.PHOTO_LEFT_ALONE)
+            self._carry_out(change)
         except (TagError, OSError) as error:
             lasting = isinstance(error, TagError | PermissionError)  # a full disk is no reason for a sidecar
             self._not_embedded = writing.reason(error) if asked and lasting else None
-            if written or not lasting:  # it may hold names that are out of date
-                self._errors.append(f"{path}: {writing.reason(error)}")
+            is_outdated = photo.record_in_photo and (change.takes_back if change else self._is_behind(wanted))
+            if is_outdated or not lasting:
+                self._fail(path, error, is_outdated)
             return asked and not lasting
         if asked:
             is_jpeg = path.suffix.lower() not in (".png", ".webp")
-            self._places += [viewers.EMBEDDED, *[viewers.IPTC] * (is_jpeg and viewers.IPTC in wanted.needed)]
+            self._places += (
+                [viewers.EMBEDDED, viewers.IPTC] if is_jpeg and viewers.IPTC in wanted.needed else [viewers.EMBEDDED]
+            )
         return asked
 
-    def _wanted_in(self, path: Path) -> Wanted:
-        return replace(self._wanted, last_record=Record.from_json(ledger.last_record(self._db, path)))
+    def _is_behind(self, wanted: Wanted) -> bool:
+        """For a file that cannot be read: whether, going by the ledger, it says something that was taken back."""
+        own, others = wanted.history.last_record, wanted.history.other_records
+        records = [own] if own else others if self._photo.has_record else ()
+        return any(wanted.finds_fault_with(record, self._untag) for record in records)
+
+    def _fail(self, path: Path, error: TagError | OSError, is_outdated: bool) -> None:
+        self._errors.append(f"{path}: {writing.reason(error)}")
+        if is_outdated:
+            self._outdated.append(self._errors[-1])
 
     def _earlier(self, path: Path) -> list[bytes]:
-        return ledger.earlier_forms(self._db, self._wanted.picture, path, embedded=path == self._photo.path)
+        pictures = {self._wanted.picture, *self._wanted.edited_from}
+        return ledger.earlier_forms(self._db, pictures, path, embedded=path == self._photo.path)
 
     def _carry_out(self, change: plan.Change | None) -> None:
         if change is None:
@@ -146,15 +203,28 @@ class _Job:
         if self._config.write.dry_run:
             log.info("Would write %s: %s", change.path, change.summary)
             self._would.append(change.summary)
+            if change.takes_back:
+                self._outdated.append(f"{change.path}: {DRY_RUN}")
             return
         if files.stamp(photo.path) != photo.stamp:
             raise ChangedError(photo.path)
         embedded = change.path == photo.path
         # Without a date of capture, viewers sort by the file's date.
-        stamp = writing.write(self._db, photo.path, self._wanted.picture, change, embedded and not self._dated)
-        if embedded and stamp:
-            self._photo = photo._replace(stamp=stamp)
+        keep_date = embedded and photos.camera_time(self._db, photo) is None
+        stamp = writing.write(self._db, photo.path, self._wanted.picture, change, keep_date)
+        has_record = bool(change.record.picture)
+        self._photo = photo._replace(has_record=has_record or (photo.has_record and not self._untag))
+        if embedded:
+            self._update(stamp=stamp, record_in_photo=has_record)
+            photos.set_description(self._db, photo, UNCACHED)  # what it says of itself may have changed with our names
         else:
-            sidecars = dict(photo.sidecars) | {change.path.name: stamp}
-            self._photo = photo._replace(sidecars=tuple(sorted((name, s) for name, s in sidecars.items() if s)))
-        photos.set_stamps(self._db, self._photo)
+            self._note_sidecar(change.path, stamp)
+
+    def _note_sidecar(self, path: Path, stamp: Stamp | None) -> None:
+        sidecars = dict(self._photo.sidecars) | {path.name: stamp}
+        self._update(sidecars=tuple(sorted((name, own) for name, own in sidecars.items() if own)))
+
+    def _update(self, **fields: Any) -> None:
+        if (photo := self._photo._replace(**fields)) != self._photo:
+            self._photo = photo
+            photos.set_files(self._db, photo)

@@ -23,6 +23,7 @@ _examiner: "Examiner"  # in a worker process
 
 
 EMBEDDED, SIDECAR = "embedded", "sidecar"  # what carries a packet
+HeardIn = tuple[str, Path, Heard]  # with its carrier and its file
 
 
 class Setup(NamedTuple):
@@ -36,9 +37,11 @@ class Examined(NamedTuple):
     fingerprint: str
     frame: Frame
     taken: float | None
+    corrected_taken: float | None  # by a sidecar
     description: bytes | None
     faces: list[Face] | None  # None if the picture was analysed before
-    packets: list[tuple[str, Heard]]
+    thumbnail: bytes | None
+    packets: list[HeardIn]
 
 
 Result = Examined | BaseException

@@ -1,8 +1,8 @@
 """Carrying out one change to one file: the ledger first, and then the file."""
 
 import errno
+import hashlib
 import logging
-import os
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -28,36 +28,43 @@ REMEDIES = {
 def write(db: Database, photo: Path, picture: str, change: Change, keep_date: bool = False) -> Stamp | None:
     """Returns the file's new stamp, or None if it was deleted."""
     path, names = change.path, change.record.names
-    if names and change.names_before != names and ledger.repeats(db, path, names, time.time() - WITHIN) >= MOST_REPEATS:
+    is_fought_over = names and change.record_before.names != names
+    if is_fought_over and ledger.repeats(db, path, names, time.time() - WITHIN) >= MOST_REPEATS:
         raise TagError(
             "another program keeps overwriting our names, so we leave it for a week. "
             "Make that program reread the file, or stop it from writing"
         )
     if files.stamp(path) != change.stamp:
         raise TagError("a folder has that name. Rename it") if path.is_dir() else ChangedError(path)
-    if not os.access(path.parent, os.W_OK, effective_ids=True):  # spares the ledger an intent at every rescan
-        code = errno.EROFS if os.statvfs(path.parent).f_flag & os.ST_RDONLY else errno.EACCES
-        raise OSError(code, "its folder is read-only")
-    record = change.record.as_json()
-    ledger.intend(db, ledger.Write(photo, picture, path, names, record, change.before, change.after, change.replaced))
+    files.check_replaceable(path)
+    record, content = change.record.as_json(), (change.before, change.after, change.replaced)
+    ledger.intend(db, ledger.Write(photo, picture, path, names, record, *content, change.originals))
     stamp = None
-    if change.after is None:
-        files.remove(path, change.stamp)
-    else:
-        stamp = files.replace(path, change.after, change.stamp, photo, keep_date)
+    try:
+        if change.after is None:
+            files.remove(path, change.stamp)
+        else:
+            stamp = files.replace(path, change.after, change.stamp, photo, keep_date)
+    except (OSError, ChangedError):
+        ledger.finish(db, path, failed=True)
+        raise
     with db.transaction():
-        ledger.finish(db, path, succeeded=True)
+        ledger.finish(db, path, failed=False)
         db.count_up("written")
     log.debug("Wrote %s: %s", path, change.summary)
     return stamp
 
 
 def clear_up(db: Database) -> None:
-    """After a crash."""
-    for path in ledger.unfinished(db):
+    """After a crash, work out what became of the writes that were under way. One failed if its file is as before."""
+    for write in ledger.unfinished(db):
         with suppress(OSError):
-            files.temporary_for(path).unlink(missing_ok=True)
-            ledger.finish(db, path)
+            found = write.found_next
+            if write.is_last:
+                files.temporary_for(write.path).unlink(missing_ok=True)
+                found = hashlib.sha256(write.path.read_bytes()).hexdigest() if write.path.is_file() else None
+            # A new sidecar that is not there may as well have been moved away since.
+            ledger.settle(db, write, failed=found is not None and found == write.before)
 
 
 def reason(error: TagError | OSError) -> str:

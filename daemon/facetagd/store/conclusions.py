@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from facetagd.geometry import Box
+from facetagd.store import retagging
 from facetagd.store.database import Database
 
-COLUMNS = "group_id, state, person, score, doubt, written, repeats, hindrance"
+COLUMNS = "group_id, state, person, score, doubt, written, repeats, hindrance, person_id"
 
 
 class Conclusion(NamedTuple):
@@ -19,6 +20,7 @@ class Conclusion(NamedTuple):
     written: bool = False
     repeats: int | None = None
     hindrance: str | None = None
+    person_id: str | None = None  # `person` is their name
 
     @property
     def tag(self) -> tuple[str, str | None] | None:
@@ -38,27 +40,50 @@ def read(db: Database, faces: list[int]) -> list[Conclusion | None]:
     words: dict[str | None, Any] = {}  # one copy of each, for a million faces
     position = 0
     cursor = db.execute(f"SELECT face_id, {COLUMNS} FROM conclusions ORDER BY face_id")
-    for face, group, state, person, *rest, hindrance in cursor:
+    for face, group, state, person, *rest, hindrance, person_id in cursor:
         while position < len(faces) and faces[position] < face:
             position += 1
         if position < len(faces) and faces[position] == face:
-            group, state, person, hindrance = (words.setdefault(w, w) for w in (group, state, person, hindrance))
-            found[position] = Conclusion._make((group, state, person, *rest, hindrance))
+            shared = [words.setdefault(word, word) for word in (group, state, person, hindrance, person_id)]
+            found[position] = Conclusion._make((*shared[:3], *rest, *shared[3:]))
     return found
 
 
 def update(db: Database, changed: dict[int, Conclusion]) -> None:
     """Photos whose written names change are marked for tagging, in the same transaction."""
+    sql = """SELECT picture_id, CASE WHEN written THEN state END, CASE WHEN written THEN person END, person_id
+    FROM faces LEFT JOIN conclusions ON face_id = id WHERE id = ?"""
     with db.transaction():
-        db.executemany(
-            """UPDATE photos SET retag = 1 WHERE picture_id = (SELECT picture_id FROM faces WHERE id = ?1)
-            AND (?2, ?3) IS NOT (SELECT max(state), max(person) FROM conclusions WHERE face_id = ?1 AND written)""",
-            ((face, *(c.tag or (None, None))) for face, c in changed.items()),
-        )
-        db.executemany(
-            "INSERT OR REPLACE INTO conclusions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            ((face, *c) for face, c in changed.items()),
-        )
+        pictures, reassigned, rows = set(), [], []
+        for face, new in changed.items():
+            if old := db.execute(sql, (face,)).fetchone():
+                rows.append((face, *new))
+                if (old[1], old[2]) != (new.tag or (None, None)):
+                    pictures.add(old[0])
+                if old[3] and old[3] != new.person_id:
+                    reassigned.append((face, old[3]))
+        retagging.retag_pictures(db, pictures)
+        db.executemany("INSERT OR IGNORE INTO reassigned VALUES (?, ?)", reassigned)
+        db.executemany("INSERT OR REPLACE INTO conclusions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+
+
+def last_listed_as(db: Database, face: int) -> str | None:
+    """The id of the person whom a face was taken for when a command last listed it, if that has changed since."""
+    person: str | None = db.value("SELECT person_id FROM reassigned WHERE face_id = ?", face)
+    return person
+
+
+def note_listed(db: Database, labels: Iterable[str] | None = None) -> None:
+    """The owner has been shown whom these faces or groups are taken for, or all of them."""
+    if not db.value("SELECT 1 FROM reassigned"):
+        return
+    db.execute(
+        """DELETE FROM reassigned WHERE ?1 IS NULL OR EXISTS
+            (SELECT 1 FROM faces JOIN conclusions ON id = conclusions.face_id
+            WHERE id = reassigned.face_id AND (label IN (SELECT value FROM json_each(?1))
+            OR group_id IN (SELECT value FROM json_each(?1))))""",
+        (None if labels is None else json.dumps(list(labels)),),
+    )
 
 
 def in_picture(db: Database, picture: int, namespace: str) -> dict[int, tuple[Box, Conclusion]]:
@@ -88,6 +113,10 @@ def faces_of(db: Database, person: str) -> list[int]:
             (SELECT group_id FROM conclusions WHERE person = ?1 AND state = 'confirmed' AND doubt IS NULL))""",
         person,
     )
+
+
+def named_faces(db: Database, person: str) -> list[int]:
+    return db.column("SELECT face_id FROM conclusions WHERE person = ? AND state IN ('confirmed', 'matched')", person)
 
 
 def people(db: Database) -> list[str]:

@@ -4,20 +4,29 @@ import atexit
 import json
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from facetagd.errors import FacetagdError
+from facetagd.store.migrations import person_ids
+
+if TYPE_CHECKING:
+    from facetagd.people.registry import People
 
 FILE = "facetagd.db"
+
+PYTHON_STEPS = {"0006_people_and_take_back.sql": person_ids.upgrade}  # what follows a migration's SQL
 
 
 class Database(sqlite3.Connection):
     folder: Path
     batch: int | None = None  # of the decisions that are being made
+    before_commit: Callable[[], None] | None = None  # for the open transaction
+    unjournalled: list[dict[str, Any]]  # the journal's entries of the open transaction
+    people: "tuple[object, People] | None" = None  # as last read, with their version
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -26,8 +35,11 @@ class Database(sqlite3.Connection):
             yield
             return
         self.execute("BEGIN IMMEDIATE")
+        self.before_commit, self.unjournalled = None, []
         with self:
             yield
+            if finish := self.before_commit:
+                finish()
 
     def value(self, sql: str, *arguments: object) -> Any:
         row = self.execute(sql, arguments).fetchone()
@@ -114,4 +126,6 @@ def _migrate(db: Database) -> None:
                 if sqlite3.complete_statement(statement):
                     db.execute(statement)
                     statement = ""
+            if step := PYTHON_STEPS.get(script.name):
+                step(db)
         db.execute(f"PRAGMA user_version = {len(scripts)}")

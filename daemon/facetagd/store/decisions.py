@@ -1,26 +1,50 @@
 """The log of what people said. It only grows: taking a decision back is a decision."""
 
+import json
+import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from facetagd.decision import Kind, Ruling, Source
 from facetagd.geometry import SAME_FACE, Box
-from facetagd.store import journal
+from facetagd.store import entries, journal
 from facetagd.store.database import Database
 
-IN_FORCE = "NOT EXISTS (SELECT 1 FROM decisions AS later WHERE later.undoes = decisions.id)"
+IN_FORCE = "undone_by IS NULL AND NOT suspended"
+CLOCK_SLACK = 3600  # seconds. A decision is dated after the one before it, unless the clock was set back by more.
 
 
-class Ruling(NamedTuple):
-    """What a decision in force says of one face, or of none."""
+class Subject(NamedTuple):
+    """The person whom a decision is about. With a new id, it makes them."""
+
+    id: str
+    name: str  # as it was given
+
+
+class Claim(NamedTuple):
+    """A decision that a statement in a source made."""
 
     decision: int
-    kind: str  # see people/verdicts.py
-    source: str
-    person: str | None
+    key: str
+    person_id: str | None
+    name: str | None
     new_name: str | None
-    face: int | None  # None in a decision about a person, or about everything
+    target_id: str | None
+    suspended: bool
+    undone_by: str | None
+
+
+class Change(NamedTuple):
+    """A decision about a box."""
+
+    box: Box
+    made: float
+    time: float  # when it was made, or last undone or redone
+    kind: str
+    source: str
+    is_undone: bool
 
 
 @contextmanager
@@ -36,27 +60,34 @@ def batch(db: Database) -> Iterator[None]:
 
 
 def decide(
-    db: Database, kind: str, source: str, faces: Iterable[int], person: str | None = None, claim: str | None = None
+    db: Database,
+    kind: Kind,
+    source: Source,
+    faces: Iterable[int] = (),
+    person: Subject | None = None,
+    claim: str | None = None,
+    when: float | None = None,
 ) -> None:
-    """The faces are recorded by picture and box, which outlast their rows."""
+    """The faces are recorded by picture and box, which outlast their rows. `when` is for a decision made earlier."""
     marks = [_mark(db, face) for face in faces]
-    _append(db, {"kind": kind, "source": source, "claim": claim, "person": person, "marks": marks})
+    _append(db, kind, source, person, {"claim": claim, "marks": marks, "time": when})
 
 
-def rename(db: Database, person: str, new_name: str, source: str) -> None:
-    _append(db, {"kind": "rename", "source": source, "person": person, "new_name": new_name})
+def rename(
+    db: Database, person: Subject, new_name: str, source: Source, claim: str | None = None, when: float | None = None
+) -> None:
+    _append(db, Kind.RENAME, source, person, {"new_name": new_name, "claim": claim, "time": when})
 
 
-def in_force(db: Database, kind: str) -> list[int]:
-    return db.column(f"SELECT id FROM decisions WHERE kind = ? AND {IN_FORCE}", kind)
+def merge(
+    db: Database, person: Subject, kept: Subject, source: Source, claim: str | None = None, when: float | None = None
+) -> None:
+    _append(db, Kind.MERGE, source, person, {"new_name": kept.name, "target_id": kept.id, "claim": claim, "time": when})
 
 
-def was_claimed(db: Database, source: str, claim: str) -> bool:
-    return bool(db.value("SELECT 1 FROM decisions WHERE source = ? AND claim = ?", source, claim))
-
-
-def undo(db: Database, decision: int, source: str) -> None:
-    _append(db, {"kind": "undo", "source": source, "undoes": decision})
+def revise(db: Database, kind: Kind, decision: int, source: Source) -> None:
+    """Undo, redo, suspend or resume a decision."""
+    _append(db, kind, source, None, {"undoes": decision})
 
 
 def pass_on(db: Database, decision: int, face: int) -> None:
@@ -68,65 +99,123 @@ def last_id(db: Database) -> int:
     return int(db.value("SELECT coalesce(max(id), 0) FROM decisions"))
 
 
+def in_force(db: Database, kind: Kind) -> list[int]:
+    return db.column(f"SELECT id FROM decisions WHERE kind = ? AND {IN_FORCE}", kind)
+
+
+def last_take_back(db: Database) -> int:
+    """The last decision that changes or removes a name everywhere, or that undoes such a one."""
+    sql = """SELECT max(id) FROM decisions WHERE kind IN ('rename', 'merge', 'forget', 'untag')
+    OR (kind IN ('undo', 'redo') AND undoes IN (SELECT id FROM decisions WHERE kind IN ('rename', 'merge')))"""
+    return int(db.value(sql) or 0)
+
+
 def last_setbacks(db: Database) -> list[tuple[str, int]]:
-    """For each spelling of a name, the last decision that took something back about it."""
+    """For each person's id, the last decision that took something back about them."""
     return db.execute(
-        """SELECT coalesce(undone.person, decisions.person) AS name, max(decisions.id)
-        FROM decisions LEFT JOIN decisions AS undone ON undone.id = decisions.undoes
-        WHERE (decisions.kind = 'reject' OR undone.kind IN ('confirm', 'inherit')) AND name IS NOT NULL GROUP BY name"""
+        """SELECT coalesce(undone.person_id, decisions.person_id) AS who, max(decisions.id)
+        FROM decisions LEFT JOIN decisions AS undone
+            ON undone.id = decisions.undoes AND decisions.kind IN ('undo', 'suspend')
+        WHERE (decisions.kind = 'reject' OR undone.kind IN ('confirm', 'inherit')) AND who IS NOT NULL GROUP BY who"""
     ).fetchall()
 
 
 def freed(db: Database, after: int) -> list[int]:
-    """The faces in the pictures of every decision that was taken back after this one."""
+    """The faces in the pictures of every decision that was taken back, or restored, after this one."""
     return db.column(
-        """SELECT faces.id FROM decisions CROSS JOIN marks ON decision_id = undoes
+        """SELECT faces.id FROM decisions
+        CROSS JOIN marks ON decision_id = CASE WHEN kind IN ('withdraw', 'dispute') THEN decisions.id ELSE undoes END
         CROSS JOIN pictures USING (fingerprint) CROSS JOIN faces ON picture_id = pictures.id WHERE decisions.id > ?""",
         after,
     )
 
 
-def claims(db: Database, source: str) -> dict[str, int]:
-    """What was last read from a source, and the decision that each statement made, even if since undone elsewhere."""
+def claims(db: Database, source: Source) -> list[Claim]:
+    """Every claim that a source has made, the oldest first."""
     rows = db.execute(
-        """SELECT claim, id FROM decisions WHERE source = ? AND claim IS NOT NULL AND NOT EXISTS
-        (SELECT 1 FROM decisions AS later WHERE later.undoes = decisions.id AND later.source = decisions.source)""",
+        """SELECT id, claim, person_id, person, new_name, target_id, suspended, undone_by FROM decisions
+        WHERE source = ? AND claim IS NOT NULL ORDER BY id""",
         (source,),
     )
-    return dict(rows.fetchall())
+    return [Claim(*row) for row in rows]
 
 
-def rulings(db: Database, namespace: str, picture: str | None = None, after: int | None = None) -> list[Ruling]:
-    """Oldest first. Each mark falls on the face that overlaps it most."""
-    only = "AND fingerprint = :picture" if picture else "AND decision_id > :after" if after else ""
+def claims_about(db: Database, picture: str) -> list[str]:
+    """What other programs' tags have ever claimed of a picture. Each such claim starts with its fingerprint."""
+    sql = "SELECT claim FROM decisions WHERE source = ? AND claim > ? AND claim < ?"
+    return db.column(sql, Source.VIEWER, f"{picture} ", f"{picture}!")  # "!" follows the space
+
+
+def names_given(db: Database, source: Source) -> dict[str, str]:
+    """By person's id, what a source last called them."""
     rows = db.execute(
-        f"""SELECT marks.rowid, decisions.id, kind, source, person, new_name, faces.id,
+        """SELECT person_id, CASE WHEN claim IS NULL THEN new_name ELSE person END, max(id) FROM decisions
+        WHERE source = ? AND person IS NOT NULL AND (kind IN ('rename', 'merge')) = (claim IS NULL)
+        GROUP BY person_id""",
+        (source,),
+    )
+    return {person: name for person, name, _ in rows if name}
+
+
+def rulings(
+    db: Database,
+    namespace: str,
+    pictures: Collection[str] | None = None,
+    after: int = 0,
+    people: Collection[str] | None = None,
+    even_undone: bool = False,
+) -> list[Ruling]:
+    """What the decisions say of faces, oldest first. Each mark falls on the face that overlaps it most."""
+    conditions = ["1" if even_undone else IN_FORCE, "decision_id > :after" if after else "1"]
+    tables = "marks CROSS JOIN decisions ON decisions.id = decision_id"
+    if pictures is not None:
+        conditions.append("fingerprint IN (SELECT value FROM json_each(:pictures))")
+    if people is not None:
+        conditions.append("person_id IN (SELECT value FROM json_each(:people))")
+        tables = "decisions CROSS JOIN marks ON decisions.id = decision_id"
+    rows = db.execute(
+        f"""SELECT marks.rowid, decisions.id, kind, source, person_id, faces.id,
             marks.x, marks.y, marks.w, marks.h, faces.x, faces.y, faces.w, faces.h
-        FROM marks CROSS JOIN decisions ON decisions.id = decision_id
-        CROSS JOIN pictures USING (fingerprint) CROSS JOIN faces ON picture_id = pictures.id AND namespace = :namespace
-        WHERE {IN_FORCE} {only}""",
-        {"namespace": namespace, "picture": picture, "after": after},
+        FROM {tables} CROSS JOIN pictures USING (fingerprint)
+        CROSS JOIN faces ON picture_id = pictures.id AND namespace = :namespace WHERE {" AND ".join(conditions)}""",
+        {
+            **{"namespace": namespace, "after": after},
+            **{"pictures": json.dumps(list(pictures or ())), "people": json.dumps(list(people or ()))},
+        },
     )
     candidates = defaultdict(list)
     for row in rows:
-        if (overlap := Box(*row[7:11]).overlap(Box(*row[11:]))) >= SAME_FACE:
-            candidates[row[0]].append((overlap, Ruling(*row[1:7])))
-    general = db.execute(
-        f"""SELECT id, kind, source, person, new_name, NULL FROM decisions
-        WHERE kind IN ('rename', 'forget', 'untag') AND {IN_FORCE}"""
-    )
-    found = [max(overlaps)[1] for overlaps in candidates.values()] + [Ruling(*row) for row in general]
+        if (overlap := Box(*row[6:10]).overlap(Box(*row[10:]))) >= SAME_FACE:
+            candidates[row[0]].append((overlap, Ruling(*row[1:6])))
+    found = [max(overlaps)[1] for overlaps in candidates.values()]
+    found += [Ruling(number, Kind.UNTAG, Source.COMMAND, None, None) for number in in_force(db, Kind.UNTAG)]
     return sorted(found, key=lambda ruling: ruling.decision)
 
 
-def _append(db: Database, decision: journal.Entry) -> None:
+def changes_in(db: Database, picture: str) -> list[Change]:
+    rows = db.execute(
+        """SELECT x, y, w, h, time, coalesce(changed, time), kind, source, undone_by NOT NULL
+        FROM marks CROSS JOIN decisions ON id = decision_id WHERE fingerprint = ?""",
+        (picture,),
+    )
+    return [Change(Box(*row[:4]), *row[4:]) for row in rows]
+
+
+def _append(db: Database, kind: Kind, source: Source, person: Subject | None, fields: entries.Entry) -> None:
     with batch(db):
-        number = last_id(db) + 1
-        entry = {"entry": "decision", "id": number, "batch": db.batch if db.batch != number else None} | decision
+        number, now = last_id(db) + 1, time.time()
+        previous = db.value("SELECT time FROM decisions WHERE id = ?", number - 1) or 0
+        entry = {"entry": "decision", "format": entries.FORMAT, "id": number, "kind": kind, "source": source}
+        entry |= {"batch": db.batch if db.batch != number else None} | fields
+        entry["time"] = fields.get("time") or round(
+            previous + 0.001 if 0 <= previous + 0.001 - now < CLOCK_SLACK else now, 3
+        )
+        if person:
+            entry |= {"person": person.name, "person_id": person.id}
         journal.append(db, {key: value for key, value in entry.items() if value is not None})
 
 
-def _mark(db: Database, face: int) -> journal.Entry:
+def _mark(db: Database, face: int) -> entries.Entry:
     fingerprint, *box = db.execute(
         "SELECT fingerprint, x, y, w, h FROM faces JOIN pictures ON pictures.id = picture_id WHERE faces.id = ?",
         (face,),

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from facetagd import ids
 from facetagd.faces.face import Face
 from facetagd.geometry import SAME_FACE, Box, Frame
+from facetagd.store import retagging
 from facetagd.store.database import Database
 
 KEPT_UNSEEN = 90 * 24 * 3600
@@ -31,18 +32,60 @@ def is_analysed(db: Database, fingerprint: str, namespace: str) -> bool:
     return bool(db.value(sql, fingerprint, namespace))
 
 
-def add_picture(db: Database, fingerprint: str, frame: Frame, taken: float | None) -> int:
+def lacks_thumbnail(db: Database, fingerprint: str) -> bool:
+    """Whether it has none, and has a face that could not be known again without one."""
+    sql = """SELECT 1 FROM pictures JOIN faces ON picture_id = pictures.id
+    WHERE fingerprint = ? AND thumbnail IS NULL AND quality = 0"""
+    return bool(db.value(sql, fingerprint))
+
+
+def add_picture(db: Database, fingerprint: str, frame: Frame, thumbnail: bytes | None) -> int:
     db.execute(
-        """INSERT INTO pictures (fingerprint, width, height, orientation, taken) VALUES (?, ?, ?, ?, ?)
-        ON CONFLICT (fingerprint) DO UPDATE SET taken = coalesce(excluded.taken, taken), unseen_since = NULL""",
-        (fingerprint, *frame, taken),
+        """INSERT INTO pictures (fingerprint, width, height, orientation, thumbnail) VALUES (?, ?, ?, ?, ?)
+        ON CONFLICT (fingerprint) DO UPDATE
+        SET thumbnail = coalesce(thumbnail, excluded.thumbnail), unseen_since = NULL""",
+        (fingerprint, *frame, thumbnail),
     )
     return int(db.value("SELECT id FROM pictures WHERE fingerprint = ?", fingerprint))
 
 
-def add_faces(db: Database, picture: int, fingerprint: str, namespace: str, faces: Iterable[Face]) -> None:
+def update_date(db: Database, picture: int) -> bool:
+    """Date a picture by its photos, a correction in a sidecar first. Returns whether its date changed."""
+    return bool(
+        db.execute(
+            """UPDATE pictures SET taken = best FROM
+            (SELECT coalesce(min(sidecar_time), min(camera_time)) AS best FROM photos WHERE picture_id = ?1)
+            WHERE id = ?1 AND taken IS NOT best""",
+            (picture,),
+        ).rowcount
+    )
+
+
+def thumbnail_of(db: Database, picture: int) -> bytes | None:
+    thumbnail: bytes | None = db.value("SELECT thumbnail FROM pictures WHERE id = ?", picture)
+    return thumbnail
+
+
+def add_edit(db: Database, picture: int, earlier: Picture) -> None:
+    """Note that a picture was made from an earlier one, and so from all that that one was made from."""
+    rows = [(picture, fingerprint) for fingerprint in (earlier.fingerprint, *edited_from(db, earlier.id))]
+    db.executemany("INSERT OR IGNORE INTO edits VALUES (?, ?)", rows)
+
+
+def edited_from(db: Database, picture: int) -> frozenset[str]:
+    return frozenset(db.column("SELECT earlier FROM edits WHERE picture_id = ?", picture))
+
+
+def fingerprints_of(db: Database, faces: Iterable[int]) -> set[str]:
+    sql = """SELECT fingerprint FROM faces JOIN pictures ON pictures.id = picture_id
+    WHERE faces.id IN (SELECT value FROM json_each(?))"""
+    return set(db.column(sql, json.dumps(list(faces))))
+
+
+def add_faces(db: Database, picture: int, fingerprint: str, namespace: str, faces: Iterable[Face]) -> bool:
+    """Returns False if a copy of the picture was stored meanwhile."""
     if not db.execute("INSERT OR IGNORE INTO analyses VALUES (?, ?)", (picture, namespace)).rowcount:
-        return  # a copy of it was handed out before this one was stored
+        return False
     db.count_up("analysed")
     earlier = db.execute("SELECT label, x, y, w, h FROM faces WHERE picture_id = ?", (picture,)).fetchall()
     for face in faces:
@@ -56,6 +99,7 @@ def add_faces(db: Database, picture: int, fingerprint: str, namespace: str, face
         ).lastrowid
         db.execute("INSERT INTO vectors VALUES (?, ?)", (number, face.vector))
         db.execute("INSERT INTO crops VALUES (?, ?)", (number, face.crop))
+    return True
 
 
 def find_face(db: Database, label: str, namespace: str) -> int | None:
@@ -122,6 +166,13 @@ def twins(db: Database) -> dict[int, int]:
     return dict(db.execute(sql, (db.note("namespace"),)).fetchall())
 
 
+def twins_in(db: Database, picture: int) -> dict[int, int]:
+    """The pairs of which one face is in this picture."""
+    sql = """SELECT face_id, leader_id FROM twins WHERE face_id IN (SELECT id FROM faces WHERE picture_id = ?1)
+    OR leader_id IN (SELECT id FROM faces WHERE picture_id = ?1)"""
+    return dict(db.execute(sql, (picture,)).fetchall())
+
+
 def add_twin(db: Database, face: int, leader: int) -> None:
     db.execute("INSERT OR REPLACE INTO twins VALUES (?, ?)", (face, leader))
 
@@ -130,9 +181,7 @@ def erase(db: Database, faces: Iterable[int]) -> None:
     """Beyond recovery from the database's files. The pictures still count as analysed."""
     rows = [(face,) for face in faces]
     with db.transaction():
-        db.executemany(
-            "UPDATE photos SET retag = 1 WHERE picture_id = (SELECT picture_id FROM faces WHERE id = ?)", rows
-        )
+        retagging.retag_pictures(db, {db.value("SELECT picture_id FROM faces WHERE id = ?", *row) for row in rows})
         db.executemany(
             "UPDATE shown SET group_size = 0 WHERE group_id IN (SELECT group_id FROM shown WHERE face_id = ?)", rows
         )
@@ -140,17 +189,18 @@ def erase(db: Database, faces: Iterable[int]) -> None:
         db.set_note("to_scrub", True)
 
 
-def scrub(db: Database) -> None:
-    if db.note("to_scrub"):
-        db.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
-        db.set_note("to_scrub", None)
-
-
 def reference_photos(db: Database) -> list[sqlite3.Row]:
     return db.execute(
         """SELECT directory, name, picture_id, fingerprint FROM photos JOIN folders ON folders.id = folder_id
         LEFT JOIN pictures ON pictures.id = picture_id WHERE role = 'people' ORDER BY directory, name"""
     ).fetchall()
+
+
+def place_of(db: Database, face: int) -> tuple[str, Box]:
+    """A face's picture and box."""
+    sql = "SELECT fingerprint, x, y, w, h FROM faces JOIN pictures ON pictures.id = picture_id WHERE faces.id = ?"
+    fingerprint, *box = db.execute(sql, (face,)).fetchone()
+    return fingerprint, Box(*box)
 
 
 def portrait(db: Database, face: int) -> tuple[str, float | None, bytes]:

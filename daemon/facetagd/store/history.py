@@ -14,18 +14,24 @@ class Decision(NamedTuple):
     time: float
     kind: str
     source: str
-    person: str | None
+    person: str | None  # the name as it was given, or None for someone who is forgotten
     new_name: str | None
     faces: int
     undone_by: str | None  # a source
+    suspended: bool
+
+    @property
+    def in_force(self) -> bool:
+        return not (self.undone_by or self.suspended)
 
 
 Batch = list[Decision]
 
-SELECT = """SELECT id, coalesce(batch, id), time, kind, source, person, new_name,
-    (SELECT count(*) FROM marks WHERE decision_id = decisions.id),
-    (SELECT source FROM decisions AS later WHERE later.undoes = decisions.id)
-FROM decisions WHERE kind != 'undo'"""
+# A rename to the same name only notes that a source has caught up with it.
+SHOWN = "undoes IS NULL AND (kind != 'rename' OR person IS NULL OR person != new_name)"
+SELECT = f"""SELECT id, coalesce(batch, id), time, kind, source, person, new_name,
+    (SELECT count(*) FROM marks WHERE decision_id = decisions.id), undone_by, suspended
+FROM decisions WHERE {SHOWN}"""
 
 
 def batches(db: Database) -> Iterator[Batch]:
@@ -44,7 +50,15 @@ def decision(db: Database, number: int) -> Decision:
 
 
 def latest(db: Database, sources: Sequence[str] = ()) -> Batch:
-    """That is still in force, from these sources or from any."""
+    """The last action that is still in force, from these sources or from any."""
     among = f"AND +source IN ({', '.join('?' * len(sources))})" if sources else ""
-    sql = f"SELECT coalesce(batch, id) FROM decisions WHERE kind != 'undo' AND {IN_FORCE} {among} ORDER BY id DESC"
+    sql = f"SELECT coalesce(batch, id) FROM decisions WHERE {SHOWN} AND {IN_FORCE} {among} ORDER BY id DESC"
     return batch(db, db.value(sql, *sources))
+
+
+def last_undone(db: Database) -> Batch:
+    """The action that was undone last, and has not been redone."""
+    sql = """SELECT coalesce(undone.batch, undone.id) FROM decisions
+    JOIN decisions AS undone ON undone.id = decisions.undoes
+    WHERE decisions.kind = 'undo' AND undone.undone_by IS NOT NULL ORDER BY decisions.id DESC"""
+    return batch(db, db.value(sql))

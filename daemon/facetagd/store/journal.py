@@ -1,61 +1,142 @@
 """The plain-text journal of decisions and writes: one JSON object a line.
 
-An entry is synced here first, and reaches the database only by being read back. So catching up after a
-crash and filling a new database are the same code as any ordinary write.
+All that one transaction appends is one line, which is synced before the database commits. So a crash keeps all of
+an action or none of it, and the database can always be filled from the journal.
 """
 
-import base64
+import itertools
 import json
+import logging
 import os
 import sqlite3
 import time
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import xxhash
 
 from facetagd import files
-from facetagd.errors import FacetagdError
+from facetagd.errors import FacetagdError, UsageError
+from facetagd.store import backup, entries
 from facetagd.store.database import Database
+from facetagd.store.entries import Entry
+
+log = logging.getLogger(__name__)
 
 FILE = "journal.jsonl"
-DECISION = ("id", "time", "kind", "source", "claim", "person", "new_name", "undoes", "batch")
-Entry = dict[str, Any]
+TAIL = 4096  # bytes before the end of what was read, by which the journal is known again
 
 
-def append(db: Database, *entries: Entry) -> None:
-    if not entries:
-        return
-    text = b"".join(_line({"time": round(time.time(), 3)} | entry) for entry in entries)
+def append(db: Database, entry: Entry) -> None:
     with db.transaction():
-        end = catch_up(db)
-        with open(os.open(db.folder / FILE, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
-            file.truncate(end)  # a line that a crash cut short was never acted on
-            file.seek(end)
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        if not end:
-            files.sync_folder(db.folder)
         catch_up(db)
+        entry = {"time": round(time.time(), 3)} | entry
+        entries.apply(db, entry)
+        db.unjournalled.append(entry)
 
 
-def catch_up(db: Database) -> int:
-    """Returns where the last whole line ends."""
-    path = db.folder / FILE
+def catch_up(db: Database) -> None:
+    """Bring into the database what the journal has and it lacks. Within one transaction, that is done once."""
     with db.transaction():
-        position: int = db.note("journal_read", 0)
+        if db.before_commit:
+            return
+        db.before_commit = partial(_flush, db)
+        path, position = db.folder / FILE, db.note("journal_read", 0)
         size = path.stat().st_size if path.exists() else 0
-        if size < position:
-            size = position = _write_again(db)
-        if size == position:
-            return position
+        if position and _tail(path, position) == db.note("journal_tail"):
+            if size > position:
+                _replay(db, path, position)
+        elif size or position:  # it was lost, cut short, or replaced by a backup
+            if size and (count := _take_in(db, path)) and position:
+                log.info("%s is a backup. %s decisions were brought back from it.", path, f"{count:,}")
+            write_anew(db)
+
+
+def restore(db: Database, path: Path) -> int:
+    """Add the decisions and writes of a backed-up journal to ours. Returns how many decisions were new."""
+    try:
         with path.open("rb") as file:
-            file.seek(position)
-            for line in file:
-                if line.endswith(b"\n"):
-                    _apply(db, line, position)
-                    position += len(line)
-        db.set_note("journal_read", position)
-    return position
+            is_journal = b'"entry":' in file.read(2**20)
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}. Give the backup of {FILE}.") from None
+    if not is_journal:
+        raise UsageError(f"{path} is no journal of facetagd's. Give the backup of {FILE}, from the state folder.")
+    with db.transaction():
+        catch_up(db)
+        count = _take_in(db, path)
+        write_anew(db)
+    return count
+
+
+def _take_in(db: Database, path: Path) -> int:
+    db.set_note("notices:journal", [])
+    return backup.merge(db, (entry for _, found in _read(db, path, 0) for entry in found))
+
+
+def write_anew(db: Database) -> None:
+    """Replace the journal with what the database holds."""
+    path, lines = db.folder / FILE, map(_line, itertools.chain(entries.decisions_in(db), entries.writes_in(db)))
+    db.unjournalled = []
+    _note_position(db, files.replace(path, b"".join(lines), files.stamp(path), like=None).size)
+
+
+def _flush(db: Database) -> None:
+    if not (pending := db.unjournalled):
+        return
+    line, end = (
+        _line(pending[0] if len(pending) == 1 else {"entry": "action", "entries": pending}),
+        db.note("journal_read", 0),
+    )
+    with open(os.open(db.folder / FILE, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
+        file.truncate(end)  # a line that a crash cut short was never acted on
+        file.seek(end)
+        file.write(line)
+        file.flush()
+        os.fsync(file.fileno())
+    if not end:
+        files.sync_folder(db.folder)
+    _note_position(db, end + len(line))
+
+
+def _replay(db: Database, path: Path, position: int) -> None:
+    """What follows `position` is ours, left by a crash, or the rest of a newer backup of this same journal."""
+    for end, found in _read(db, path, position):
+        try:
+            for entry in found:
+                entries.apply(db, entry)
+        except (ValueError, KeyError, TypeError, sqlite3.IntegrityError):
+            _report_damage(db, path, position)
+        position = end
+    _note_position(db, position)
+
+
+def _read(db: Database, path: Path, position: int) -> Iterator[tuple[int, list[Entry]]]:
+    """Each whole line's end and entries. One damaged line must not cost all the others."""
+    with path.open("rb") as file:
+        file.seek(position)
+        for line in itertools.takewhile(lambda line: line.endswith(b"\n"), file):
+            try:
+                found = list(_entries_in(json.loads(line), path)) if line.strip() else []
+            except (ValueError, KeyError, TypeError):
+                _report_damage(db, path, position)
+                found = []
+            position += len(line)
+            yield position, found
+
+
+def _entries_in(line: Entry, path: Path) -> Iterable[Entry]:
+    for entry in line["entries"] if line["entry"] == "action" else [line]:
+        if entry["entry"] not in entries.APPLY or entry.get("format", 0) > entries.FORMAT:
+            raise FacetagdError(f"{path} is from a newer facetagd. Upgrade facetagd.")
+        entries.check(entry)
+        yield entry
+
+
+def _report_damage(db: Database, path: Path, position: int) -> None:
+    notice = f"{path} is damaged at byte {position}, so a decision may be missing. Check your people."
+    db.set_note("notices:journal", [notice])
 
 
 def _line(entry: Entry) -> bytes:
@@ -63,67 +144,13 @@ def _line(entry: Entry) -> bytes:
     return json.dumps(entry, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
 
 
-def _apply(db: Database, line: bytes, position: int) -> None:
-    """One damaged line must not cost all the others."""
-    try:
-        entry = json.loads(line)
-        if entry["entry"] not in APPLY:
-            raise FacetagdError(f"{db.folder / FILE} is from a newer facetagd. Upgrade facetagd.")
-        APPLY[entry["entry"]](db, entry)
-    except (ValueError, KeyError, TypeError, sqlite3.IntegrityError):
-        notice = f"{db.folder / FILE} is damaged at byte {position}, so a decision may be missing. Check your people."
-        db.set_note("notices:journal", [notice])
+def _note_position(db: Database, position: int) -> None:
+    db.set_note("journal_read", position)
+    db.set_note("journal_tail", _tail(db.folder / FILE, position))
 
 
-def _write_again(db: Database) -> int:
-    """The journal was deleted or cut short, and the database still has it all. Returns its new size."""
-    path = db.folder / FILE
-    size = files.replace(path, b"".join(map(_line, _entries(db))), files.stamp(path), like=None).size
-    db.set_note("journal_read", size)
-    return size
-
-
-def _entries(db: Database) -> Iterator[Entry]:
-    for decision in db.execute("SELECT * FROM decisions ORDER BY id").fetchall():
-        rows = db.execute("SELECT fingerprint, x, y, w, h FROM marks WHERE decision_id = ?", (decision["id"],))
-        yield {"entry": "decision", **dict(decision), "marks": [{"picture": row[0], "box": row[1:]} for row in rows]}
-    for row in db.execute("SELECT * FROM writes ORDER BY id"):
-        yield {
-            **{"entry": "write", "time": row["time"], "picture": row["fingerprint"]},
-            **{name: os.fsdecode(row[name]) for name in ("photo", "path")},
-            **{name: json.loads(row[name]) for name in ("names", "record")},
-            **{"before": row["sha256_before"], "after": row["sha256_after"]},
-            "replaced": row["replaced"] and base64.b64encode(row["replaced"]).decode(),
-        }
-
-
-def _decision(db: Database, entry: Entry) -> None:
-    db.execute("INSERT INTO decisions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", [entry.get(name) for name in DECISION])
-    _marks(db, entry)
-
-
-def _marks(db: Database, entry: Entry) -> None:
-    rows = [(entry["id"], mark["picture"], *mark["box"]) for mark in entry.get("marks", [])]
-    db.executemany("INSERT INTO marks VALUES (?, ?, ?, ?, ?, ?)", rows)
-    db.count_up("decided")
-
-
-def _write(db: Database, entry: Entry) -> None:
-    db.execute(
-        """INSERT INTO writes (time, photo, fingerprint, path, names, record, sha256_before, sha256_after, replaced)
-        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)""",
-        (
-            entry["time"],
-            os.fsencode(entry["photo"]),
-            entry["picture"],
-            os.fsencode(entry["path"]),
-            json.dumps(entry["names"]),
-            json.dumps(entry["record"]),
-            entry["before"],
-            entry["after"],
-            entry["replaced"] and base64.b64decode(entry["replaced"]),
-        ),
-    )
-
-
-APPLY: dict[str, Callable[[Database, Entry], None]] = {"decision": _decision, "marks": _marks, "write": _write}
+def _tail(path: Path, position: int) -> str:
+    data = b""
+    with suppress(FileNotFoundError), path.open("rb") as file:
+        data = os.pread(file.fileno(), min(TAIL, position), max(position - TAIL, 0))
+    return xxhash.xxh3_64_hexdigest(data)

@@ -19,9 +19,9 @@ def use(db: Database, namespace: str) -> None:
             return
         db.execute(
             f"""INSERT OR REPLACE INTO carried
-            SELECT id, :new, person, (SELECT coalesce(max(id), 0) FROM decisions)
+            SELECT id, :new, person_id, (SELECT coalesce(max(id), 0) FROM decisions)
             FROM faces JOIN conclusions ON face_id = id
-            WHERE namespace = :old AND state = 'matched' AND written AND {NOT_ANALYSED}
+            WHERE namespace = :old AND state = 'matched' AND written AND person_id NOT NULL AND {NOT_ANALYSED}
             UNION ALL -- and those that a change which is still under way has not reached
             SELECT id, :new, person, since FROM carried JOIN faces ON id = face_id
             WHERE carried.namespace = :old AND {NOT_ANALYSED} AND NOT EXISTS

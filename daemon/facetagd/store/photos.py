@@ -2,19 +2,22 @@
 
 import json
 import os
+import re
 import sqlite3
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from facetagd import names
 from facetagd.files import Stamp
+from facetagd.store import leftovers
 from facetagd.store.database import Database
 
 BACKLOG, NEW, REFERENCE = 0, 1, 2  # priorities
 Sidecars = tuple[tuple[str, Stamp], ...]
 
-SELECT = """SELECT photos.id, path, directory, name, size, mtime_ns, sidecars, owns_stem, has_record, priority
-FROM photos CROSS JOIN folders ON folders.id = folder_id"""
+SELECT = """SELECT photos.id, path, directory, name, size, mtime_ns, ctime_ns, sidecars, owns_stem, has_record,
+priority, record_in_photo, access FROM photos CROSS JOIN folders ON folders.id = folder_id"""
 PENDING = """FROM photos CROSS JOIN folders ON folders.id = folder_id
 WHERE status = 'pending' AND priority >= ? AND offline IS NULL"""
 
@@ -34,6 +37,8 @@ class Photo(NamedTuple):
     owns_stem: bool
     has_record: bool
     priority: int
+    record_in_photo: bool = False
+    access: str | None = None
 
 
 def path_of(folder: bytes, directory: bytes, name: bytes) -> str:
@@ -52,9 +57,10 @@ def folders(db: Database) -> list[Folder]:
 def set_folders(db: Database, roles: Mapping[Path, str]) -> None:
     """A folder that is no longer listed loses its rows here. Its faces and decisions stay."""
     with db.transaction():
-        db.executemany(
-            "DELETE FROM folders WHERE id = ?", [(f.id,) for f in folders(db) if roles.get(f.path) != f.role]
-        )
+        for folder in (folder for folder in folders(db) if roles.get(folder.path) != folder.role):
+            for row in db.execute(f"{SELECT} WHERE folder_id = ? AND has_record", (folder.id,)).fetchall():
+                _depart(db, from_row(row), is_gone=False)
+            db.execute("DELETE FROM folders WHERE id = ?", (folder.id,))
         rows = [(os.fsencode(path), role) for path, role in roles.items()]
         db.executemany("INSERT OR IGNORE INTO folders (path, role) VALUES (?, ?)", rows)
 
@@ -68,6 +74,9 @@ def samples(db: Database, folder: Folder) -> list[tuple[str, int]]:
 
 
 def move_folder(db: Database, folder: Folder, path: Path) -> None:
+    """Its files are copies, whose ctimes say nothing of what we read."""
+    db.execute("UPDATE photos SET ctime_ns = 0 WHERE folder_id = ?", (folder.id,))
+    db.execute("DELETE FROM listings WHERE folder_id = ?", (folder.id,))
     db.execute("UPDATE folders SET path = ? WHERE id = ?", (os.fsencode(path), folder.id))
 
 
@@ -88,10 +97,27 @@ def set_offline(db: Database, folder: Folder, reason: str | None) -> None:
     db.execute("UPDATE folders SET offline = ?1 WHERE id = ?2 AND offline IS NOT ?1", (reason, folder.id))
 
 
-def in_directory(db: Database, folder: Folder, directory: bytes) -> dict[bytes, tuple[int, int, str, bool, str]]:
-    """By name: size, mtime, sidecars, owns_stem and status."""
+def identity(db: Database, folder: Folder) -> str | None:
+    found: str | None = db.value("SELECT identity FROM folders WHERE id = ?", folder.id)
+    return found
+
+
+def set_identity(db: Database, folder: Folder, identity: str) -> None:
+    db.execute("UPDATE folders SET identity = ?1 WHERE id = ?2 AND identity IS NOT ?1", (identity, folder.id))
+
+
+def is_seen_elsewhere(db: Database, photo: Photo) -> bool:
+    """Whether another folder of the library, which is online, has its picture."""
+    sql = """SELECT 1 FROM photos AS own JOIN photos AS other USING (picture_id)
+    JOIN folders ON folders.id = other.folder_id WHERE own.id = ? AND offline IS NULL AND role = 'library'"""
+    return bool(db.value(sql, photo.id))
+
+
+def in_directory(db: Database, folder: Folder, directory: bytes) -> dict[bytes, tuple[int, int, int, str, bool, str]]:
+    """By name: size, mtime, ctime, sidecars, owns_stem and status."""
     rows = db.execute(
-        "SELECT name, size, mtime_ns, sidecars, owns_stem, status FROM photos WHERE folder_id = ? AND directory = ?",
+        """SELECT name, size, mtime_ns, ctime_ns, sidecars, owns_stem, status FROM photos
+        WHERE folder_id = ? AND directory = ?""",
         (folder.id, directory),
     )
     return {row[0]: row[1:] for row in rows}
@@ -110,31 +136,53 @@ def count(db: Database, folder: Folder) -> int:
     return int(db.value("SELECT count(*) FROM photos WHERE folder_id = ?", folder.id))
 
 
-def set_pending(db: Database, rows: Iterable[tuple[int, bytes, bytes, int, int, str, bool, float, int]]) -> None:
-    """Each row: folder, directory, name, size, mtime, sidecars, owns_stem, due and priority."""
+def set_pending(db: Database, rows: Iterable[tuple[int, bytes, bytes, int, int, int, str, bool, float, int]]) -> None:
+    """Each row: folder, directory, name, size, mtime, ctime, sidecars, owns_stem, due and priority."""
     with db.transaction():
         db.executemany(
             """INSERT INTO photos
-            (folder_id, directory, name, size, mtime_ns, sidecars, owns_stem, due, priority, status)
-            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 'pending')
+            (folder_id, directory, name, size, mtime_ns, ctime_ns, sidecars, owns_stem, due, priority, status)
+            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'pending')
             ON CONFLICT (folder_id, directory, name) DO UPDATE
-            SET (size, mtime_ns, sidecars, owns_stem, due, priority, status, error)
-            = (?4, ?5, ?6, ?7, ?8, ?9, 'pending', NULL)""",
+            SET (size, mtime_ns, ctime_ns, sidecars, owns_stem, due, priority, status, error)
+            = (?4, ?5, ?6, ?7, ?8, ?9, ?10, 'pending', NULL)""",
             rows,
         )
+
+
+def set_ctimes(db: Database, rows: Iterable[tuple[int, str, int, bytes, bytes]]) -> None:
+    """Each row: ctime, sidecars, folder, directory and name."""
+    with db.transaction():
+        sql = "UPDATE photos SET ctime_ns = ?, sidecars = ? WHERE (folder_id, directory, name) = (?, ?, ?)"
+        db.executemany(sql, rows)
 
 
 def remove(db: Database, folder: Folder, gone: Iterable[tuple[bytes, bytes]]) -> None:
     with db.transaction():
         for key in ((folder.id, *place) for place in gone):
             photo = from_row(db.execute(f"{SELECT} WHERE folder_id = ? AND directory = ? AND name = ?", key).fetchone())
-            for sidecar, _ in photo.sidecars if folder.role == "library" else ():
-                db.execute(
-                    """INSERT OR REPLACE INTO orphans SELECT ?, ?, fingerprint
-                    FROM photos JOIN pictures ON pictures.id = picture_id WHERE photos.id = ?""",
-                    (os.fsencode(photo.path.with_name(sidecar)), os.fsencode(photo.path), photo.id),
-                )
+            if folder.role == "library":
+                _depart(db, photo, is_gone=not os.path.lexists(photo.path))
             db.execute("DELETE FROM photos WHERE id = ?", (photo.id,))
+
+
+def note_departure(db: Database, photo: Photo) -> None:
+    """The picture that a photo showed has left its place."""
+    db.execute("INSERT OR REPLACE INTO departed SELECT picture_id, name, heard FROM photos WHERE id = ?", (photo.id,))
+
+
+def _depart(db: Database, photo: Photo, is_gone: bool) -> None:
+    """Keep what is needed of a photo that is no longer listed: it may turn up elsewhere, and its files may stay."""
+    picture = db.value(
+        "SELECT fingerprint FROM photos JOIN pictures ON pictures.id = picture_id WHERE photos.id = ?", photo.id
+    )
+    if picture is None:
+        return
+    note_departure(db, photo)
+    for name, _ in photo.sidecars if is_gone or photo.has_record else ():
+        leftovers.add_expected(db, photo.path.with_name(name), picture, photo.path if is_gone else None)
+    if photo.record_in_photo and not is_gone:
+        leftovers.add_expected(db, photo.path, picture)
 
 
 def set_passed_over(
@@ -159,20 +207,108 @@ def same_shot(db: Database, photo: Photo) -> list[tuple[str, int]]:
     rows = db.execute(
         """SELECT other.name, other.picture_id FROM photos AS own
         JOIN photos AS other ON (other.folder_id, other.directory) = (own.folder_id, own.directory)
-        JOIN pictures AS a ON a.id = own.picture_id JOIN pictures AS b ON b.id = other.picture_id
-        WHERE own.id = ? AND other.name > ? AND other.name < ? AND a.id != b.id AND a.taken = b.taken""",
+        WHERE own.id = ? AND other.name > ? AND other.name < ?
+        AND other.picture_id != own.picture_id AND other.camera_time = own.camera_time""",
         (photo.id, stem + b".", stem + b"/"),  # "/" follows "."
     )
     return [(os.fsdecode(name), picture) for name, picture in rows]
 
 
+def departed_namesakes(db: Database, photo: Photo) -> list[str]:
+    """The pictures of photos with this one's name that were moved or deleted."""
+    sql = "SELECT fingerprint FROM departed JOIN pictures ON id = picture_id WHERE name = ? ORDER BY id DESC LIMIT 20"
+    return db.column(sql, os.fsencode(photo.path.name))
+
+
+def decided_with_similar_name(db: Database, photo: Photo) -> list[str]:
+    """The decided pictures of photos beside this one whose stem its name starts with, as in IMG_1-edited.jpg."""
+    stems = {os.fsencode(photo.path.name[: found.start()]) for found in re.finditer(r"[\W_]", photo.path.name)}
+    sql = """SELECT fingerprint FROM photos AS own
+    JOIN photos AS other ON (other.folder_id, other.directory) = (own.folder_id, own.directory)
+    JOIN pictures ON pictures.id = other.picture_id WHERE own.id = ? AND other.name > ? AND other.name < ?
+    AND EXISTS (SELECT 1 FROM marks WHERE marks.fingerprint = pictures.fingerprint) LIMIT 5"""
+    return [picture for stem in sorted(stems) for picture in db.column(sql, photo.id, stem + b".", stem + b"/")]
+
+
 def heard(db: Database, photo: Photo) -> list[list[str]] | None:
+    """Other programs' tags on a photo when it was last read, or None if it never was."""
     text = db.value("SELECT heard FROM photos WHERE id = ?", photo.id)
     return json.loads(text) if text else None
 
 
-def set_heard(db: Database, photo: Photo, names: list[list[str]], has_record: bool) -> None:
-    db.execute("UPDATE photos SET heard = ?, has_record = ? WHERE id = ?", (json.dumps(names), has_record, photo.id))
+def take_departed(db: Database, photo: Photo, pictures: Iterable[str]) -> list[list[str]] | None:
+    """As `heard`, of the photo of one of these pictures that this one most likely was before it moved."""
+    row = db.execute(
+        """SELECT picture_id, name, heard FROM departed JOIN pictures ON id = picture_id
+        WHERE fingerprint IN (SELECT value FROM json_each(?)) ORDER BY name = ? DESC""",
+        (json.dumps(list(pictures)), os.fsencode(photo.path.name)),
+    ).fetchone()
+    if row:
+        db.execute("DELETE FROM departed WHERE (picture_id, name) = (?, ?)", row[:2])
+    return json.loads(row["heard"]) if row and row["heard"] else None
+
+
+def heard_in_copies(db: Database, photo: Photo, picture: int) -> list[list[str]]:
+    texts = db.column("SELECT heard FROM photos WHERE picture_id = ? AND id != ? AND heard != '[]'", picture, photo.id)
+    return [tag for text in texts for tag in json.loads(text)]
+
+
+def named_by_others(db: Database, name: str, only_embedded: bool = False) -> list[str]:
+    """The photos on whose faces another program has put this name."""
+    sql = "SELECT path, directory, name, heard FROM photos JOIN folders ON folders.id = folder_id WHERE heard != '[]'"
+    return sorted(
+        path_of(*row[:3])
+        for row in db.execute(sql)
+        if any(
+            names.key(own) == names.key(name) and (carrier == "embedded" or not only_embedded)
+            for carrier, _, own in json.loads(row[3])
+        )
+    )
+
+
+def set_heard(db: Database, photo: Photo, tags: list[list[str]], has_record: bool, record_in_photo: bool) -> None:
+    sql = "UPDATE photos SET (heard, has_record, record_in_photo) = (?, ?, ?) WHERE id = ?"
+    db.execute(sql, (json.dumps(tags), has_record, record_in_photo, photo.id))
+
+
+def readable(db: Database) -> Iterator[Photo]:
+    """The library's photos whose files the tag stage keeps, or will."""
+    return map(from_row, db.execute(f"{SELECT} WHERE role = 'library' AND status IN ('done', 'pending')"))
+
+
+def files_in(db: Database, directory: Path) -> set[str]:
+    """The names of the readable photos in a directory of the library, and of their sidecars."""
+    found: set[str] = set()
+    for folder in (
+        f for f in folders(db) if f.role == "library" and not f.offline and directory.is_relative_to(f.path)
+    ):
+        inner = b"" if directory == folder.path else os.fsencode(directory.relative_to(folder.path)) + b"/"
+        for name, (*_, sidecars, _, status) in in_directory(db, folder, inner).items():
+            if status in ("done", "pending"):
+                found |= {os.fsdecode(name), *(sidecar for sidecar, _ in decode_sidecars(sidecars))}
+    return found
+
+
+def in_folder(db: Database, folder: Folder) -> list[Photo]:
+    return [from_row(row) for row in db.execute(f"{SELECT} WHERE folder_id = ?", (folder.id,))]
+
+
+def of_picture(db: Database, fingerprint: str) -> list[Photo]:
+    """The photos in the library that show this picture, or an edit of it."""
+    rows = db.execute(
+        f"""{SELECT} WHERE role = 'library' AND status = 'done' AND picture_id IN
+        (SELECT id FROM pictures WHERE fingerprint = ?1 UNION SELECT picture_id FROM edits WHERE earlier = ?1)""",
+        (fingerprint,),
+    )
+    return [from_row(row) for row in rows]
+
+
+def failed(db: Database) -> list[Photo]:
+    return [from_row(row) for row in db.execute(f"{SELECT} WHERE status IN ('failed', 'unreadable')")]
+
+
+def read_again(db: Database, some: Iterable[Photo]) -> None:
+    db.executemany("UPDATE photos SET status = 'pending', error = NULL WHERE id = ?", [(photo.id,) for photo in some])
 
 
 def demote_flood(db: Database, most: int) -> None:
@@ -224,8 +360,8 @@ def any_pending(db: Database, least_priority: int = BACKLOG) -> bool:
 
 
 def is_current(db: Database, photo: Photo) -> bool:
-    sql = "SELECT 1 FROM photos WHERE (id, size, mtime_ns, sidecars) = (?, ?, ?, ?)"
-    return bool(db.value(sql, photo.id, *photo.stamp, encode_sidecars(photo.sidecars)))
+    row = db.execute(f"{SELECT} WHERE photos.id = ?", (photo.id,)).fetchone()
+    return bool(row) and from_row(row)[:4] == photo[:4]
 
 
 def postpone(db: Database, photo: Photo, due: float) -> None:
@@ -234,24 +370,52 @@ def postpone(db: Database, photo: Photo, due: float) -> None:
 
 def set_failed(db: Database, photo: Photo, status: str, error: str) -> None:
     db.execute("UPDATE photos SET status = ?, error = ? WHERE id = ?", (status, error, photo.id))
-
-
-def set_done(db: Database, photo: Photo, picture: int, description: bytes | None) -> None:
-    db.execute(
-        "UPDATE photos SET status = 'done', picture_id = ?, description = ?, retag = 1 WHERE id = ?",
-        (picture, description, photo.id),
+    leftovers.add(
+        db, [photo.path.with_name(name) for name, _ in photo.sidecars] + ([photo.path] if photo.record_in_photo else [])
     )
 
 
-def set_stamps(db: Database, photo: Photo) -> None:
-    """After our own write, which is then no change."""
+def set_done(
+    db: Database, photo: Photo, picture: int, description: bytes | None, times: tuple[float | None, float | None]
+) -> None:
+    """`times` are those of capture, by the camera and by a sidecar. It is tagged once its faces are recognised."""
     db.execute(
-        "UPDATE photos SET size = ?, mtime_ns = ?, sidecars = ? WHERE id = ?",
-        (*photo.stamp, encode_sidecars(photo.sidecars), photo.id),
+        """UPDATE photos SET (status, picture_id, description, camera_time, sidecar_time, retag)
+        = ('done', ?, ?, ?, ?, 2) WHERE id = ?""",
+        (picture, description, *times, photo.id),
     )
+
+
+def set_description(db: Database, photo: Photo, description: bytes) -> None:
+    db.execute("UPDATE photos SET description = ? WHERE id = ?", (description, photo.id))
+
+
+def camera_time(db: Database, photo: Photo) -> float | None:
+    taken: float | None = db.value("SELECT camera_time FROM photos WHERE id = ?", photo.id)
+    return taken
+
+
+def set_files(db: Database, photo: Photo) -> None:
+    """Record a photo's files after our own write, which is then no change."""
+    db.execute(
+        """UPDATE photos SET (size, mtime_ns, ctime_ns, sidecars, has_record, record_in_photo, access)
+        = (?, ?, ?, ?, ?, ?, ?) WHERE id = ?""",
+        (
+            *photo.stamp,
+            encode_sidecars(photo.sidecars),
+            photo.has_record,
+            photo.record_in_photo,
+            photo.access,
+            photo.id,
+        ),
+    )
+
+
+def decode_sidecars(text: str) -> Sidecars:
+    return tuple((name, Stamp(*stamp)) for name, stamp in json.loads(text))
 
 
 def from_row(row: sqlite3.Row) -> Photo:
-    number, folder, directory, name, size, mtime_ns, sidecars, *rest = row
-    stamps = tuple((sidecar, Stamp(*stamp)) for sidecar, stamp in json.loads(sidecars))
-    return Photo(number, Path(path_of(folder, directory, name)), Stamp(size, mtime_ns), stamps, *rest)
+    number, folder, directory, name, size, mtime_ns, ctime_ns, sidecars, *rest = row
+    path = Path(path_of(folder, directory, name))
+    return Photo(number, path, Stamp(size, mtime_ns, ctime_ns), decode_sidecars(sidecars), *rest)

@@ -1,47 +1,96 @@
-"""The tag stage's lists of work: photos whose files may be out of date, and sidecars whose photo is gone."""
+"""The tag stage's list of work: the photos whose files may be out of date."""
 
-import os
-from pathlib import Path
+import json
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from facetagd.store.database import Database
-from facetagd.store.photos import BACKLOG, SELECT, Photo, from_row
+from facetagd.store.photos import BACKLOG, NEW, SELECT, Photo, from_row, path_of
+
+# A photo's `retag` is 0 or one of these.
+NOW = 1
+AFTER_RECOGNITION = 2  # it was just read, and what its files said has not been taken into account yet
+
+
+class Outcome(NamedTuple):
+    """How the tagging of one photo went."""
+
+    error: str | None = None
+    not_embedded: str | None = None
+    would: str | None = None  # in a dry run
+    places: str | None = None
+    outdated: str | None = None
 
 
 def next_to_tag(db: Database, namespace: str, limit: int) -> list[Photo]:
     """Those whose faces have all been considered. Reference photos are never tagged."""
     rows = db.execute(
-        f"""{SELECT} WHERE retag AND status = 'done' AND role = 'library' AND offline IS NULL AND NOT EXISTS
-            (SELECT 1 FROM faces WHERE faces.picture_id = photos.picture_id AND namespace = ?
-             AND NOT EXISTS (SELECT 1 FROM conclusions WHERE face_id = faces.id))
+        f"""{SELECT} WHERE retag AND retag = {NOW} AND status = 'done' AND role = 'library' AND offline IS NULL
+        AND NOT EXISTS (SELECT 1 FROM faces WHERE faces.picture_id = photos.picture_id AND namespace = ?
+            AND NOT EXISTS (SELECT 1 FROM conclusions WHERE face_id = faces.id))
         ORDER BY priority DESC, mtime_ns DESC LIMIT ?""",
         (namespace, limit),
     )
     return [from_row(row) for row in rows]
 
 
-def set_tagged(
-    db: Database, photo: Photo, *, error: str | None, not_embedded: str | None, would: str | None, places: str | None
-) -> None:
+def set_tagged(db: Database, photo: Photo, outcome: Outcome) -> None:
     db.execute(
-        """UPDATE photos SET (retag, priority, tag_error, not_embedded, would, places) = (0, ?, ?, ?, ?, ?)
+        """UPDATE photos SET (retag, priority, tag_error, not_embedded, would, places, outdated) = (0, ?, ?, ?, ?, ?, ?)
         WHERE id = ?""",
-        (BACKLOG, error, not_embedded, would, places, photo.id),
+        (BACKLOG, *outcome, photo.id),
     )
 
 
+def release(db: Database) -> None:
+    """All that was read has been taken into account."""
+    db.execute(f"UPDATE photos SET retag = {NOW} WHERE retag AND retag = {AFTER_RECOGNITION}")
+
+
 def retag_all(db: Database) -> None:
-    db.execute("UPDATE photos SET retag = 1")
+    db.execute(f"UPDATE photos SET retag = max(retag, {NOW})")
 
 
 def retag_unfinished(db: Database) -> None:
-    db.execute("UPDATE photos SET retag = 1 WHERE coalesce(tag_error, would) IS NOT NULL")
+    db.execute(f"UPDATE photos SET retag = max(retag, {NOW}) WHERE coalesce(tag_error, would) IS NOT NULL")
 
 
-def orphans(db: Database, limit: int) -> list[tuple[Path, Path, str]]:
-    """Each sidecar, with the photo and the picture that it belonged to."""
-    rows = db.execute("SELECT path, photo, fingerprint FROM orphans LIMIT ?", (limit,))
-    return [(Path(os.fsdecode(path)), Path(os.fsdecode(photo)), picture) for path, photo, picture in rows]
+def retag_pictures(db: Database, pictures: Iterable[int]) -> None:
+    """One that waits to be read again goes before the backlog, so that the owner's answer does not wait for that."""
+    listed = json.dumps(list(pictures))
+    db.execute(
+        f"""UPDATE photos SET retag = max(retag, {NOW}),
+            priority = CASE status WHEN 'pending' THEN max(priority, {NEW}) ELSE priority END
+        WHERE picture_id IN (SELECT value FROM json_each(?))""",
+        (listed,),
+    )
+    db.execute(
+        """UPDATE leftovers SET due = 1
+        WHERE fingerprint IN (SELECT fingerprint FROM pictures WHERE id IN (SELECT value FROM json_each(?)))""",
+        (listed,),
+    )
 
 
-def drop_orphan(db: Database, path: Path) -> None:
-    db.execute("DELETE FROM orphans WHERE path = ?", (os.fsencode(path),))
+def retag_decided(db: Database, after: int) -> None:
+    """The pictures whose faces, or whose people's names, were decided about after this decision."""
+    recent = "SELECT coalesce(undoes, id) FROM decisions WHERE id > :after"
+    renamed = f"SELECT person_id FROM decisions WHERE id IN ({recent}) AND kind IN ('rename', 'merge')"
+    rows = db.execute(
+        f"""SELECT pictures.id FROM marks JOIN pictures USING (fingerprint)
+        WHERE decision_id IN ({recent} UNION SELECT id FROM decisions WHERE person_id IN ({renamed}))""",
+        {"after": after},
+    )
+    retag_pictures(db, {row[0] for row in rows})
+
+
+def outdated(db: Database) -> list[tuple[str, str]]:
+    """Each photo whose files may still say what was taken back, with the reason."""
+    rows = db.execute(
+        """SELECT path, directory, name, outdated FROM photos CROSS JOIN folders ON folders.id = folder_id
+        WHERE outdated IS NOT NULL AND status = 'done' AND NOT retag
+        UNION SELECT path, directory, name, 'its folder is offline: ' || offline || '. Mount it, or correct the config'
+        FROM folders CROSS JOIN photos ON folders.id = folder_id
+        WHERE offline IS NOT NULL AND role = 'library' AND retag AND (has_record OR (heard != '[]' AND NOT ?))""",
+        (bool(db.note("untagged")),),
+    )
+    return sorted((path_of(*row[:3]), row[3]) for row in rows)

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from facetagd import names
-from facetagd.geometry import Frame
-from facetagd.people.labels import Heard, Label
+from facetagd.geometry import SAME_FACE, Frame
+from facetagd.people.labels import Heard, Label, Recorded
 from facetagd.tags.rdf import Packet, full
-from facetagd.tags.record import WRITTEN, Entry, Record
+from facetagd.tags.record import Entry, Record
 from facetagd.tags.regions import ACDSEE, SCHEMAS, Schema, on_face
 from facetagd.tags.strip import strip
 
@@ -15,41 +15,55 @@ MAX_LABELS = 2000
 
 
 def hear(packet: Packet, picture: str, frame: Frame) -> Heard:
-    """The packet is used up."""
+    """Read a packet's regions. It is stripped of ours on the way, so it is of no further use."""
     record = Record.read(packet)
-    entries = record.entries[:MAX_LABELS] if record.picture == picture else []
-    ours = [label for entry in entries for label in _about_entry(packet, entry, frame)]
+    entries = record.entries[:MAX_LABELS]
+    fates = [(entry, _fate(packet, entry)) for entry in entries]
+    ours = [Label(fate, entry.person, frame.to_upright(entry.box)) for entry, fate in fates if fate]
+    recorded = [
+        Recorded(e.person, frame.to_upright(e.box), e.box, e.state, e.decided, e.renamed, e.former)
+        for e, fate in fates
+        if fate in ("ours", "overruled", "taken back")
+    ]
     strip(packet, picture)
     schemas = [schema for schema in (*SCHEMAS, ACDSEE) if schema.holder in packet]
+    is_overruled_copy = any(entry.overruled for entry in entries) and all(
+        full(s.holder) in record.seeded for s in schemas
+    )
     if all(packet.digest(schema.holder) == record.seeded.get(full(schema.holder)) for schema in schemas):
         schemas = []  # our copy of the photo's regions says nothing new
-    theirs = [list(_named(packet, schema, frame, entries)) for schema in schemas]
-    return Heard([ours, *theirs], bool(record.picture), bool(schemas))
+    theirs = [list(_named(packet, schema, frame, entries if record.picture == picture else [])) for schema in schemas]
+    hides = bool(schemas) and not is_overruled_copy
+    return Heard([ours, *theirs], bool(record.picture), hides, record.picture, recorded, frame)
 
 
-def _about_entry(packet: Packet, entry: Entry, frame: Frame) -> Iterator[Label]:
-    box = frame.to_upright(entry.box)
-    if entry.state not in WRITTEN:
-        yield from [Label("rejected", entry.person, box)] * (entry.state == "rejected")
-        return
+def _fate(packet: Packet, entry: Entry) -> str | None:
+    """What became of an entry's regions, as the verb of a Label. None if the face was renamed."""
+    intact = "overruled" if entry.overruled else "ours" if entry.is_written else "taken back"
+    if not entry.is_written:
+        return intact
     found = [on_face(s.regions(packet), entry.box) for s in SCHEMAS if s.key in entry.added + entry.named]
+    if not found or not names.is_usable(entry.person):
+        return None
     if any(region and region.name and not region.is_called(entry.person) for region in found):
-        return  # it was renamed, and the new name is heard like any other
+        return None  # the new name is heard like any other
     if any(region and not region.name for region in found):
-        yield Label("cleared", entry.person, box)
-    elif found and names.is_usable(entry.person):
-        yield Label(entry.state if found[0] else "vanished", entry.person, box)
+        return "cleared"
+    return intact if found[0] else "vanished"
 
 
 def _named(packet: Packet, schema: Schema, frame: Frame, entries: list[Entry]) -> Iterator[Label]:
     aspect, own = schema.aspect(packet), frame.width / frame.height
     if aspect and min(abs(aspect / own - 1), abs(aspect * own - 1)) > SAME_ASPECT:
         return  # the photo was cropped, and these regions were not
-    taken_back = {entry.person for entry in entries if entry.state not in WRITTEN}
     for region in schema.regions(packet)[:MAX_LABELS]:
         name, box = region.name, region.box
         if box and not name:
             yield Label("blank", "", frame.to_upright(box))
         elif box and name and names.is_usable(name):
-            # A name that we took back and that is there again may be a viewer's stale copy.
-            yield Label("returned" if names.veiled(name) in taken_back else "named", name, frame.to_upright(box), box)
+            # A name that we took off this face and that is there again may be a viewer's stale copy.
+            here = [entry for entry in entries if entry.box.overlap(box) >= SAME_FACE]
+            taken_back = {entry.person for entry in here if not entry.is_written}
+            taken_back |= {digest for entry in here for _, digest in entry.overruled}
+            has_returned = not taken_back.isdisjoint((names.veiled(name), names.exact_hash(name)))
+            yield Label("returned" if has_returned else "named", name, frame.to_upright(box), box)

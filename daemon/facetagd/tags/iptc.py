@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable, Sequence
 
-from facetagd import jpeg
+from facetagd import jpeg, names
 from facetagd.errors import CannotEmbedError
 from facetagd.tags import in_jpeg
 
@@ -20,30 +20,38 @@ def keywords(photo: bytes) -> list[str]:
     return [decoded(data[5:]) for data in sets if data.startswith(KEYWORD)]
 
 
-def with_keywords(photo: bytes, names: Sequence[str]) -> bytes:
+def with_keywords(photo: bytes, words: Sequence[str]) -> bytes:
     def add(sets: list[bytes]) -> list[bytes]:
         sets = sets or EMPTY
         try:
-            encoded = [name.encode("utf-8" if _is_utf8(sets) else "cp1252") for name in names]
+            encoded = [word.encode("utf-8" if _is_utf8(sets) else "cp1252") for word in words]
         except UnicodeEncodeError:
-            encoded = [name.encode() for name in names]
+            encoded = [word.encode() for word in words]
         place = max(
             (n + 1 for n, data in enumerate(sets) if data[:1] == KEYWORD[:1] and data[:3] <= KEYWORD), default=0
         )
         return [*sets[:place], *(KEYWORD + len(text).to_bytes(2) + text for text in encoded), *sets[place:]]
 
-    new = _edited(photo, add) if names else photo
-    if without_keywords(new, names) != photo:
+    new = _edited(photo, add) if words else photo
+    if without_keywords(new, words) != photo:
         raise CannotEmbedError("its IPTC block could not be shown to stay the same")
     return new
 
 
-def without_keywords(photo: bytes, names: Sequence[str]) -> bytes:
+def without_keywords(photo: bytes, words: Sequence[str]) -> bytes:
     def remove(sets: list[bytes]) -> list[bytes]:
-        rest = [data for data in sets if not (data.startswith(KEYWORD) and decoded(data[5:]) in names)]
+        rest = [data for data in sets if not (data.startswith(KEYWORD) and decoded(data[5:]) in words)]
         return [] if rest == EMPTY else rest
 
-    return _edited(photo, remove) if names and photo.startswith(jpeg.START) else photo
+    return _edited(photo, remove) if words and photo.startswith(jpeg.START) else photo
+
+
+def without_names(photo: bytes, unwanted: Sequence[str]) -> bytes:
+    """Without the keywords that are these names in any spelling, whoever added them."""
+    if not unwanted or not photo.startswith(jpeg.START):
+        return photo
+    keys = {names.key(name) for name in unwanted}
+    return without_keywords(photo, [text for text in keywords(photo) if names.key(text) in keys])
 
 
 def decoded(text: bytes) -> str:

@@ -4,103 +4,148 @@ A merge takes out everything that our record says we added, and then adds what s
 So adding, correcting and taking back are one operation, and what remains in between is other programs'.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import replace
+from enum import Enum, auto
 from typing import NamedTuple
 
+from facetagd import names
 from facetagd.errors import TagError
 from facetagd.geometry import SAME_FACE, Box, Frame
-from facetagd.names import key, veiled
-from facetagd.tags import keywords, seed
+from facetagd.tags import keywords, overrule, seed, taken_back
+from facetagd.tags.overrule import Overruled
 from facetagd.tags.rdf import Packet
-from facetagd.tags.record import WRITTEN, Entry, Record
+from facetagd.tags.record import Entry, EntryState, Record
 from facetagd.tags.regions import DIMENSIONS, MWG, SCHEMAS, Region, Schema, on_face
-from facetagd.tags.strip import adopt, strip
+from facetagd.tags.strip import adopt, names_to_clear, read_record, strip
 from facetagd.tags.viewers import IPTC
+from facetagd.tags.wanted import Tag, Wanted
 
 
-class Tag(NamedTuple):
-    name: str
-    box: Box  # upright
-    state: str  # confirmed, matched or rejected
+class Holder(Enum):
+    """What kind of file holds the packet."""
 
-
-@dataclass(frozen=True)
-class Wanted:
-    """What a photo's XMP should say."""
-
-    picture: str
-    frame: Frame
-    tags: tuple[Tag, ...]
-    description: bytes | None = None  # the seed for its sidecars
-    needed: frozenset[str] = frozenset()  # the optional properties that a chosen viewer needs
-    last_record: Record | None = None  # what we last wrote, for a packet from which a program dropped our record
+    SIDECAR = auto()
+    PHOTO = auto()
+    # These two get no further names, but those that they have are kept right.
+    PHOTO_LEFT_ALONE = auto()  # names go into sidecars, but this photo has some of ours
+    LEFTOVER = auto()  # a sidecar that belongs to no photo that we can read
 
 
 class Merged(NamedTuple):
     packet: bytes
-    before: list[str]  # our names in the file
+    before: Record  # the one that the file had
     record: Record
+    originals: dict[str, str]  # other programs' texts that are overruled in it, by hash
+    cleared: list[str]  # names that must also leave the photo's IPTC keywords
 
 
-def merge(existing: bytes | None, wanted: Wanted, sidecar: bool, in_iptc: list[str] | None = None) -> Merged | None:
-    """None if the packet already says the right thing. With the keywords `in_iptc`, the record lists those to add."""
+def merge(
+    existing: bytes | None,
+    wanted: Wanted,
+    holder: Holder,
+    older: Sequence[str] = (),
+    in_iptc: Sequence[str] | None = None,
+) -> Merged | None:
+    """The packet with the wanted names in it, or None if it already says the right thing.
+
+    `older` are a photo's own IPTC and EXIF keywords. With those `in_iptc`, the record lists the names to add there.
+    """
     packet = Packet(existing)
-    original = packet.digests()
-    adopt(packet, wanted.last_record)
-    old = Record.read(packet)
+    untouched = packet.digests()
+    adopt(packet, wanted.history)
+    old = read_record(packet)
     standing = [entry.box for entry in old.entries if on_face(MWG.regions(packet), entry.box)]
-    strip(packet, wanted.picture)
-    record = Record(wanted.picture, seeded=dict(old.seeded))
-    frame = wanted.frame
-    if sidecar:
-        record.made = [seed.SIDECAR] if not existing or seed.SIDECAR in old.made else []
-        frame = _seed(packet, wanted, record)
-    theirs = packet.digests()
+    parents = {entry.box: keywords.parents_of(list(keywords.named(packet, entry.person))) for entry in old.entries}
+    originals = _originals(old, wanted)
+    staying = [tag.name for tag in wanted.tags if tag.is_written and not tag.only_to_overrule]
+    strip(packet, wanted.picture, originals, older, staying)
+    cleared = names_to_clear(packet, old, staying)
+    older = [text for text in older if names.key(text) not in map(names.key, cleared)]
 
-    tags = [tag._replace(box=frame.whole_pixels(frame.to_stored(tag.box))) for tag in wanted.tags]
+    record, frame = _begin(packet, old, wanted, holder, is_new=not existing)
+    theirs = packet.digests()
+    tags = _tags_for(holder, old, wanted, frame)
+    overruled = overrule.clear_names(packet, tags, older)
+    texts = {names.exact_hash(text): text for found in overruled for _, text in found.texts}
+    older = [text for text in older if text not in texts.values()]
     schemas = [s for s in SCHEMAS if s is MWG or s.holder in packet or s.holder in wanted.needed]
-    _add_names(packet, [tag for tag in tags if tag.state in WRITTEN], schemas, frame, record)
+    _add_names(packet, tags, overruled, schemas, frame, record)
+    for entry in record.entries:
+        entry.introduced = _is_introduced(entry, packet, old, older)
     if old.picture == wanted.picture:
-        _note_taken_back(packet, old, standing, [tag for tag in tags if tag.state not in WRITTEN], record)
+        record.entries += taken_back.entries(old, tags, record, wanted.allowed_hashes)
+    _note_overruled(record, old, overruled, originals, wanted)
+    _leave_last_box(packet, record, standing)
     if not record.entries and not old.picture:
         return None
+
     _add_dimensions(packet, frame, record)
-    people = sorted(set(record.names))
-    keywords.add(packet, people, wanted.needed, record)
-    if in_iptc is not None:
-        record.keywords += [(IPTC, name) for name in people if key(name) not in map(key, in_iptc)]
-    record.write(packet)
-    if packet.digests() == original:
+    parents |= {found.tag.box: found.parents for found in overruled if found.parents}
+    _add_keywords(packet, record, wanted.needed, older, in_iptc, parents)
+    if _says_the_same(packet, record, old, untouched):
         return None
+    record.write(packet)
     result = packet.serialise()
-    _check_reversible(result, wanted.picture, theirs)
-    return Merged(result, old.names, record)
+    _check_reversible(result, wanted.picture, theirs, texts, older, record.names)
+    return Merged(result, old, record, texts, cleared)
 
 
-def _seed(packet: Packet, wanted: Wanted, record: Record) -> Frame:
-    description = Packet(wanted.description)
-    description.set_text(seed.ORIENTATION, str(wanted.frame.orientation))
-    seed.refresh(packet, description, record)
-    return seed.frame_of(packet, wanted.frame)
+def _originals(old: Record, wanted: Wanted) -> dict[str, str]:
+    """The texts to put back. On the face of someone who is forgotten, no earlier name returns."""
+    forgotten = [wanted.frame.to_stored(tag.box) for tag in wanted.tags if tag.state == EntryState.FORGOTTEN]
+    entries = [entry for entry in old.entries if all(entry.box.overlap(box) < SAME_FACE for box in forgotten)]
+    known = wanted.history.originals
+    return {digest: known[digest] for entry in entries for _, digest in entry.overruled if digest in known}
 
 
-def _add_names(packet: Packet, tags: list[Tag], schemas: list[Schema], frame: Frame, record: Record) -> None:
+def _begin(packet: Packet, old: Record, wanted: Wanted, holder: Holder, is_new: bool) -> tuple[Record, Frame]:
+    """A record with no entries yet, and the frame in which the packet's regions are read. A sidecar is seeded."""
+    record = Record(wanted.picture)
+    if holder in (Holder.PHOTO, Holder.PHOTO_LEFT_ALONE):  # in a photo, nothing counts as our copy
+        return record, wanted.frame
+    record.seeded, record.from_older = dict(old.seeded), list(old.from_older)
+    if is_new or seed.SIDECAR in old.made:
+        record.made.append(seed.SIDECAR)
+    if holder is Holder.SIDECAR:
+        seed.refresh(packet, record, wanted, old.picture)
+    return record, seed.frame_of(packet, wanted.frame)
+
+
+def _tags_for(holder: Holder, old: Record, wanted: Wanted, frame: Frame) -> list[Tag]:
+    """The tags that this file gets, with their boxes in its stored frame."""
+    tags = [tag._replace(box=frame.whole_pixels(frame.to_stored(tag.box))) for tag in wanted.tags]
+    if holder in (Holder.SIDECAR, Holder.PHOTO):
+        return tags
+    held = [entry for entry in old.entries if entry.is_written or entry.overruled]
+    if old.picture != wanted.picture:  # the boxes say nothing of this picture's faces
+        return [tag for tag in tags if tag.is_written and any(entry.person == tag.name for entry in held)]
+    # A box that once had a name takes one again, so that an undo reaches the file too.
+    boxes = [entry.box for entry in old.entries]
+    return [tag for tag in tags if any(tag.box.overlap(box) >= SAME_FACE for box in boxes)]
+
+
+def _add_names(
+    packet: Packet, tags: list[Tag], overruled: list[Overruled], schemas: list[Schema], frame: Frame, record: Record
+) -> None:
     theirs = {schema: schema.regions(packet) for schema in schemas}
-    for tag in tags:
+    written = [tag for tag in tags if tag.is_written]
+    for tag in written:
+        if tag.only_to_overrule and all(found.tag != tag for found in overruled):
+            continue
         here = {schema: region for schema in schemas if (region := on_face(theirs[schema], tag.box))}
         is_named = any(region.name for region in here.values())
-        elsewhere = [schema for schema in schemas if _named_elsewhere(theirs[schema], tag, tags)]
+        elsewhere = [schema for schema in schemas if _named_elsewhere(theirs[schema], tag, written)]
         if any(region.name and not region.is_called(tag.name) for region in here.values()):
             continue  # another program's name for this face stands
-        if elsewhere and not is_named:
+        if elsewhere and not is_named and all(found.tag != tag for found in overruled):
             continue
         # digiKam shows a face twice if the schemas differ by a pixel. So an existing box is used for both,
         # and where even that could be rounded two ways, only a region that cannot be done without is added.
         entry = Entry(tag.name, next((region.box for region in here.values() if region.box), tag.box), tag.state)
-        entry.theirs = [
-            schema.key for schema in schemas if schema in elsewhere or (schema in here and here[schema].name)
-        ]
-        addable = schemas if frame.rounds_surely(entry.box) else [MWG] * (not is_named)
+        entry.decided, entry.renamed, entry.former = tag.decided, tag.renamed, sorted(tag.former)
+        entry.theirs = [s.key for s in schemas if (here[s].name if s in here else s in elsewhere)]
+        addable = schemas if frame.rounds_surely(entry.box) else [] if is_named else [MWG]
         for schema in schemas:
             if region := here.get(schema):
                 theirs[schema].remove(region)
@@ -122,21 +167,41 @@ def _named_elsewhere(regions: list[Region], tag: Tag, tags: list[Tag]) -> bool:
     )
 
 
-def _note_taken_back(packet: Packet, old: Record, standing: list[Box], rejections: list[Tag], record: Record) -> None:
-    gone = []
-    for entry in old.entries:
-        person = veiled(entry.person) if entry.state in WRITTEN else entry.person
-        if not _has(person, entry.box, [Tag(kept.person, kept.box, kept.state) for kept in record.entries]):
-            gone.append(Entry(person, entry.box, "rejected" if _has(person, entry.box, rejections) else "withdrawn"))
-    # Immich and PhotoPrism keep a face whose region merely disappears, so the last box stays, with no name.
-    # One that was deleted in a viewer is not brought back.
-    if (last := next((entry for entry in gone if entry.box in standing), None)) and not MWG.regions(packet):
+def _is_introduced(entry: Entry, packet: Packet, old: Record, older: Sequence[str]) -> bool:
+    """Whether the name is in the file through us alone. Our own keywords must not be in the packet yet."""
+    if any(names.key(own.person) == names.key(entry.person) and own.introduced for own in old.entries):
+        return True
+    in_older = names.key(entry.person) in map(names.key, older)
+    return not (entry.theirs or in_older or any(keywords.named(packet, entry.person)))
+
+
+def _note_overruled(
+    record: Record, old: Record, overruled: list[Overruled], originals: dict[str, str], wanted: Wanted
+) -> None:
+    """Note in the entries what was overruled now, and carry on what the ledger has lost the text of."""
+    for found in overruled:
+        tag = found.tag
+        person = tag.name if tag.is_written else tag.digest
+        own = [e for e in record.entries if e.person == person and e.box.overlap(tag.box) >= SAME_FACE]
+        if not own:
+            state = EntryState.WITHDRAWN if tag.is_written else tag.state
+            own = [Entry(tag.digest, tag.box, state, decided=tag.decided)]
+            record.entries += own
+        own[0].overruled += found.hashes
+    for earlier in old.entries if old.picture == wanted.picture and wanted.allowed_hashes is None else ():
+        lost = [(where, digest) for where, digest in earlier.overruled if digest not in originals]
+        if heir := next((entry for entry in record.entries if entry.box.overlap(earlier.box) >= SAME_FACE), None):
+            heir.overruled += lost
+
+
+def _leave_last_box(packet: Packet, record: Record, standing: list[Box]) -> None:
+    """Immich and PhotoPrism keep a face whose region merely disappears, so the last box stays, with no name.
+
+    One that was deleted in a viewer is not brought back.
+    """
+    gone = (entry for entry in record.entries if not entry.is_written and entry.box in standing)
+    if (last := next(gone, None)) and not MWG.regions(packet):
         _add_region(packet, MWG, last, record)
-    record.entries += gone
-
-
-def _has(veil: str, box: Box, tags: list[Tag]) -> bool:
-    return any(veiled(tag.name) == veil and tag.box.overlap(box) >= SAME_FACE for tag in tags)
 
 
 def _add_region(packet: Packet, schema: Schema, entry: Entry, record: Record) -> Region:
@@ -154,9 +219,50 @@ def _add_dimensions(packet: Packet, frame: Frame, record: Record) -> None:
         MWG.write_dimensions(packet, frame)
 
 
-def _check_reversible(result: bytes, picture: str, theirs: list[tuple[str, str]]) -> None:
+def _add_keywords(
+    packet: Packet,
+    record: Record,
+    needed: frozenset[str],
+    older: Sequence[str],
+    in_iptc: Sequence[str] | None,
+    parents: dict[Box, list[str] | None],
+) -> None:
+    """A face's new name takes the place in a hierarchy that its old one had, which `parents` has by box."""
+    by_name = {
+        entry.person: path
+        for entry in record.entries
+        for box, path in parents.items()
+        if path and entry.box.overlap(box) >= SAME_FACE
+    }
+    people = sorted(set(record.names))
+    keywords.add(packet, people, needed, record, older, by_name)
+    if in_iptc is not None:
+        record.keywords += [(IPTC, name) for name in people if names.key(name) not in map(names.key, in_iptc)]
+
+
+def _says_the_same(packet: Packet, record: Record, old: Record, untouched: list[tuple[str, str]]) -> bool:
+    """Whether the packet with this record would be the one that we read. A time alone is worth no write."""
+    times = {(entry.person, entry.state): (entry.decided, entry.renamed) for entry in old.entries}
+    entries = []
+    for entry in record.entries:
+        decided, renamed = times.get((entry.person, entry.state), (0, 0))
+        entries.append(replace(entry, decided=decided, renamed=renamed))
+    replace(record, entries=entries).write(packet)
+    same = packet.digests() == untouched
+    Record.remove(packet)
+    return same
+
+
+def _check_reversible(
+    result: bytes,
+    picture: str,
+    theirs: list[tuple[str, str]],
+    originals: dict[str, str],
+    older: Sequence[str],
+    ours: list[str],
+) -> None:
     """Taking our names out of the result must leave what was there."""
     packet = Packet(result)
-    strip(packet, picture)
+    strip(packet, picture, originals, older, staying=ours)
     if lost := sorted(name for name, _ in set(theirs) - set(packet.digests())):
         raise TagError(f"adding names would change its {lost[0]}, so it is left alone. Please report this")

@@ -2,20 +2,21 @@
 
 import os
 import stat
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from facetagd import files, jpeg, names
 from facetagd.errors import CannotEmbedError, TagError
 from facetagd.files import Stamp
-from facetagd.tags import embed, exiv, iptc
-from facetagd.tags.merge import Wanted, merge
-from facetagd.tags.rdf import MAX_BYTES, Packet
-from facetagd.tags.record import WRITTEN, Record
-from facetagd.tags.restore import earlier_form, restore
-from facetagd.tags.seed import SIDECAR
+from facetagd.tags import description, embed, exiv, iptc
+from facetagd.tags.merge import Holder, Merged, merge
+from facetagd.tags.rdf import MAX_BYTES, NAMESPACES, Packet
+from facetagd.tags.record import Record
+from facetagd.tags.restore import earlier_form, is_only_a_copy, restore
+from facetagd.tags.strip import adopt, read_record
 from facetagd.tags.viewers import IPTC
+from facetagd.tags.wanted import Wanted
 
 
 @dataclass(frozen=True)
@@ -24,15 +25,26 @@ class Change:
     stamp: Stamp | None  # None for a new sidecar
     before: bytes | None  # the whole file
     after: bytes | None  # None to delete a sidecar
-    replaced: bytes | None  # the part of it that held the XMP
-    names_before: list[str]
-    record: Record
+    record_before: Record
+    record: Record = field(default_factory=Record)
+    replaced: bytes | None = None  # the part of the file that held its XMP, if that had nothing of ours yet
+    originals: dict[str, str] = field(default_factory=dict)  # other programs' texts that are overruled, by hash
+
+    @property
+    def takes_back(self) -> bool:
+        """Whether the file says something that it must not, for as long as this change is not made."""
+        is_emptied = bool(self.record_before.picture) and not self.record.picture
+        gone = _mentions(self.record_before) - _mentions(self.record)
+        newly_overruled = self.originals.keys() - _mentions(self.record_before)
+        return is_emptied or bool(gone or newly_overruled)
 
     @property
     def summary(self) -> str:
-        before, after = set(self.names_before), set(self.record.names)
+        before, after = set(self.record_before.names), set(self.record.names)
         steps = [f"add {name}" for name in sorted(after - before)] + [f"remove {n}" for n in sorted(before - after)]
-        return ", ".join(steps + ["delete it"] * (self.after is None)) or "update"
+        if self.after is None:
+            steps.append("delete it")
+        return ", ".join(steps) or "update"
 
 
 def read_sidecar(path: Path, stamp: Stamp) -> bytes:
@@ -43,73 +55,132 @@ def read_sidecar(path: Path, stamp: Stamp) -> bytes:
     return files.read_settled(path, stamp)
 
 
-def tag_sidecar(path: Path, stamp: Stamp | None, wanted: Wanted) -> Change | None:
+def tag_sidecar(path: Path, stamp: Stamp | None, wanted: Wanted, holder: Holder = Holder.SIDECAR) -> Change | None:
     before = read_sidecar(path, stamp) if stamp else None
-    if not (merged := merge(before, wanted, sidecar=True)):
+    if not (merged := merge(before, wanted, holder)):
         return None
     _check_readable(merged.packet, merged.record)
-    return Change(path, stamp, before, merged.packet, before, merged.before, merged.record)
+    replaced = None if merged.before.picture else before
+    return Change(path, stamp, before, merged.packet, merged.before, merged.record, replaced, merged.originals)
 
 
-def untag_sidecar(path: Path, stamp: Stamp, wanted: Wanted, earlier: Sequence[bytes]) -> Change | None:
+def untag_sidecar(
+    path: Path, stamp: Stamp, wanted: Wanted, earlier: Sequence[bytes], holder: Holder = Holder.SIDECAR
+) -> Change | None:
     before = read_sidecar(path, stamp)
-    if not (restored := restore(before, wanted.picture, wanted.last_record)):
+    if not (restored := restore(before, wanted, holder)):
         return None
     after = earlier_form(restored.packet, earlier, lambda form: form)
     if after is None and restored.packet.names():
         after = restored.packet.serialise()
-    return Change(path, stamp, before, after, before, restored.record.names, Record())
+    return Change(path, stamp, before, after, restored.record)
 
 
-def delete_if_ours(path: Path, stamp: Stamp, picture: str) -> Change | None:
+def delete_if_only_a_copy(path: Path, stamp: Stamp, moved_photo: Wanted | None) -> Change | None:
     before = read_sidecar(path, stamp)
-    restored = restore(before, picture, None)
-    if not restored or restored.packet.names() or SIDECAR not in restored.record.made:
+    if not is_only_a_copy(before, moved_photo):
         return None
-    return Change(path, stamp, before, None, before, restored.record.names, Record())
+    return Change(path, stamp, before, None, Record.read(Packet(before)))
 
 
-def tag_photo(path: Path, stamp: Stamp, wanted: Wanted, only_take_back: bool) -> Change | None:
+def tag_photo(path: Path, stamp: Stamp, wanted: Wanted, holder: Holder) -> Change | None:
     """Raises TagError with the reason why this photo cannot hold its names itself."""
     before = _read_photo(path, stamp)
     packet = embed.read_packet(before)
-    old = Record.read(Packet(packet))
-    if only_take_back:
-        written = set(map(names.key, old.names))
-        wanted = replace(
-            wanted, tags=tuple(t for t in wanted.tags if t.state not in WRITTEN or names.key(t.name) in written)
-        )
-    base = iptc.without_keywords(before, _in_iptc(old))
-    in_iptc = iptc.keywords(base) if IPTC in wanted.needed and base.startswith(jpeg.START) else None
-    merged = merge(packet, wanted, sidecar=False, in_iptc=in_iptc)
-    if not merged or (only_take_back and set(merged.before) == set(merged.record.names)):
+    old = _record_in(packet, wanted)
+    if holder is Holder.PHOTO_LEFT_ALONE and not old.picture:
+        return None
+    base = _without_our_iptc(before, old, wanted)
+    older = description.older_keywords(exiv.read(base), old)
+    has_iptc = IPTC in wanted.needed if holder is Holder.PHOTO else bool(_in_iptc(old))
+    in_iptc = iptc.keywords(base) if has_iptc and base.startswith(jpeg.START) else None
+    merged = merge(packet, wanted, holder, older, in_iptc)
+    if not merged or (holder is Holder.PHOTO_LEFT_ALONE and not _is_urgent(merged)):
         return None
     _check_replaceable(path)
+    base = iptc.without_names(base, merged.cleared + _overruled_in_iptc(merged.record, merged.originals))
     after = iptc.with_keywords(embed.with_packet(base, merged.packet), _in_iptc(merged.record))
     _check_readable(after, merged.record)
-    return Change(path, stamp, before, after, embed.held(before), merged.before, merged.record)
+    replaced = None if old.picture else embed.held(before)
+    return Change(path, stamp, before, after, merged.before, merged.record, replaced, merged.originals)
 
 
 def untag_photo(path: Path, stamp: Stamp, wanted: Wanted, earlier: Sequence[bytes]) -> Change | None:
     before = _read_photo(path, stamp)
-    if not (restored := restore(embed.read_packet(before), wanted.picture, wanted.last_record)):
+    packet = embed.read_packet(before)
+    if not (old := _record_in(packet, wanted)).picture:
         return None
+    base = _without_our_iptc(before, old, wanted)
+    restored = restore(packet, wanted, Holder.PHOTO, description.older_keywords(exiv.read(base), old))
+    assert restored
     _check_replaceable(path)
-    base = iptc.without_keywords(before, _in_iptc(restored.record))
+    base = iptc.without_names(base, restored.cleared)
     part = earlier_form(restored.packet, earlier, lambda form: embed.unwrap(before, form))
     if part is None and restored.packet.names():
         after = embed.with_packet(base, restored.packet.serialise())
     else:
         after = embed.with_part(base, part)
-    return Change(path, stamp, before, after, embed.held(before), restored.record.names, Record())
+    return Change(path, stamp, before, after, restored.record)
+
+
+def record_in_sidecar(path: Path, stamp: Stamp) -> Record:
+    return Record.read(Packet(read_sidecar(path, stamp)))
+
+
+def packet_with_record(path: Path, stamp: Stamp, has_history: bool) -> Packet:
+    """The XMP of a sidecar or a photo. It is empty if neither the file nor the ledger shows a sign of us."""
+    is_sidecar = path.suffix.lower() == ".xmp"
+    data = read_sidecar(path, stamp) if is_sidecar else files.read_settled(path, stamp)
+    if not has_history and not _mentions_our_namespace(data):
+        return Packet()
+    return Packet(data if is_sidecar else embed.read_packet(data))
+
+
+def mentions_our_namespace(path: Path) -> bool:
+    with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+        return _mentions_our_namespace(file.read(MAX_BYTES) or b"")
+
+
+def _mentions_our_namespace(data: bytes) -> bool:
+    return any(NAMESPACES["facetagd"].encode(encoding) in data for encoding in ("utf-8", "utf-16-le"))
 
 
 def can_embed(path: Path) -> bool:
     return path.suffix.lower() in embed.SUFFIXES
 
 
+def _mentions(record: Record) -> set[str]:
+    """The names and the hashes in a record."""
+    hashes = {digest for entry in record.entries for digest in (*entry.former, *dict(entry.overruled).values())}
+    return hashes | {entry.person for entry in record.entries}
+
+
+def _is_urgent(merged: Merged) -> bool:
+    """Whether a change is worth touching a photo for, though names go into sidecars."""
+    return _mentions(merged.before) != _mentions(merged.record) or merged.before.version != merged.record.version
+
+
+def _record_in(data: bytes | None, wanted: Wanted) -> Record:
+    packet = Packet(data)
+    adopt(packet, wanted.history)
+    return read_record(packet)
+
+
 def _in_iptc(record: Record) -> list[str]:
-    return [text for field, text in record.keywords if field == IPTC]
+    return [text for where, text in record.keywords if where == IPTC]
+
+
+def _overruled_in_iptc(record: Record, originals: Mapping[str, str]) -> list[str]:
+    pairs = (pair for entry in record.entries for pair in entry.overruled)
+    return [originals[digest] for where, digest in pairs if where == IPTC and digest in originals]
+
+
+def _without_our_iptc(photo: bytes, record: Record, wanted: Wanted) -> bytes:
+    """With the IPTC keywords that it had before we wrote to it."""
+    base = iptc.without_keywords(photo, _in_iptc(record))
+    if overruled := _overruled_in_iptc(record, wanted.history.originals):
+        return iptc.with_keywords(base, [text for text in overruled if text not in iptc.keywords(base)])
+    return base
 
 
 def _read_photo(path: Path, stamp: Stamp) -> bytes:

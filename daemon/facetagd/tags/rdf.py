@@ -4,7 +4,7 @@ Properties are named as `prefix:Name` with the usual prefixes, or as `{namespace
 """
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 import xxhash
@@ -35,6 +35,10 @@ NAMESPACES = {
     "acdsee-rs": "http://ns.acdsee.com/regions/",
     "acdsee-stArea": "http://ns.acdsee.com/sType/Area#",
     "acdsee-stDim": "http://ns.acdsee.com/sType/Dimensions#",
+    "acdsee": "http://ns.acdsee.com/iptc/1.0/",
+    "MicrosoftPhoto": "http://ns.microsoft.com/photo/1.0/",
+    "mediapro": "http://ns.iview-multimedia.com/mediapro/1.0/",
+    "exif": "http://ns.adobe.com/exif/1.0/",
     "facetagd": "urn:facetagd:1.0/",
 }
 PREFIXES = {uri: prefix for prefix, uri in NAMESPACES.items()}
@@ -123,6 +127,13 @@ class Struct:
             array.add_text(text)
         return array
 
+    def extend(self, name: str, texts: Iterable[str], kind: str = "Bag") -> None:
+        """Add to an array the items that it lacks."""
+        present = set(self.texts(name))
+        for text in dict.fromkeys(texts):
+            if text and text not in present:
+                self.make_array(name, kind).add_text(text)
+
     def copy(self, name: str, source: "Struct") -> None:
         """Make this field what it is in `source`, which may be absent."""
         self.remove(name)
@@ -202,6 +213,11 @@ class Packet(Struct):
         if element.find(DESCRIPTION) is None:
             etree.SubElement(element, DESCRIPTION, {ABOUT: ""})
         super().__init__(element)
+
+    @property
+    def names_its_writer(self) -> bool:
+        """exiftool, Exiv2 and Adobe's programs each sign a packet that they save. We do not."""
+        return full("x:xmptk") in self._root.attrib
 
     def serialise(self) -> bytes:
         """Always UTF-8, which every viewer reads."""

@@ -113,6 +113,11 @@ class Mwg(Schema):
     def aspect(self, packet: Packet) -> float | None:
         return _aspect(packet.struct(self.holder), DIMENSIONS, "stDim")
 
+    def size(self, packet: Packet) -> tuple[int, int] | None:
+        """Of the picture that the regions were made for."""
+        box = _size(packet.struct(self.holder), DIMENSIONS, "stDim")
+        return (math.ceil(box.w), math.ceil(box.h)) if box else None
+
     def read_box(self, region: Struct) -> Box | None:
         return _face_box(region.text("mwg-rs:Type"), region.struct("mwg-rs:Area"), "stArea")
 
@@ -162,9 +167,13 @@ def _face_box(kind: str | None, area: Struct | None, prefix: str) -> Box | None:
     return centred and Box.around(*centred)
 
 
-def _aspect(holder: Struct | None, field: str, prefix: str) -> float | None:
+def _size(holder: Struct | None, field: str, prefix: str) -> Box | None:
     size = holder and holder.struct(field)
-    box = size and _box(["0", "0", size.text(f"{prefix}:w"), size.text(f"{prefix}:h")])
+    return _box(["0", "0", size.text(f"{prefix}:w"), size.text(f"{prefix}:h")]) if size else None
+
+
+def _aspect(holder: Struct | None, field: str, prefix: str) -> float | None:
+    box = _size(holder, field, prefix)
     return box.w / box.h if box else None
 
 

@@ -1,99 +1,71 @@
-"""A sidecar hides the photo's own description from viewers, so ours carries a copy of it: the seed."""
+"""A sidecar hides the photo's own description from viewers, so ours carries a copy of it: the seed.
+
+The copy follows changes in the photo. But once a value has left the photo, the copy is the last one, and it is the
+owner's. Only a location, which people strip on purpose, leaves a sidecar that no other program has touched.
+"""
 
 import re
-from collections.abc import Mapping
-from contextlib import suppress
 
-from facetagd.errors import TagError
 from facetagd.geometry import TURNS, Frame
-from facetagd.tags import exiv, keywords
+from facetagd.tags import keywords
+from facetagd.tags.description import FROM_OLDER
 from facetagd.tags.rdf import Packet, full
-from facetagd.tags.record import PROPERTY, Record
+from facetagd.tags.record import Record
 from facetagd.tags.regions import SCHEMAS
 from facetagd.tags.strip import adopt, strip
-from facetagd.tags.viewers import IPTC
+from facetagd.tags.wanted import History, Wanted
 
 ORIENTATION = full("tiff:Orientation")
 SIDECAR = "sidecar"  # in a record's `made`: the whole file is ours
+LISTS = set(map(full, keywords.FIELDS))
 # Another program's sidecar gets only what our own properties would newly hide.
-HIDDEN_BY_US = {ORIENTATION, *map(full, keywords.FIELDS), *(full(schema.holder) for schema in SCHEMAS)}
-# Dates would override the photo's own. The rest describe its file, its camera or how it is developed.
-NOT_DESCRIPTIVE = re.compile(
-    r"\}.*(Date|Time[sS]tamp)"
-    r"|^\{https?://(ns\.google\.com|ns\.apple\.com|ns\.samsung\.com|cipa\.jp|www\.dji\.com|darktable\.sf\.net)/"
-    r"|^\{http://ns\.adobe\.com/(xmp/note|xap/1\.0/(mm|g)|hdr-gain-map|camera-raw-[a-z-]+|tiff|exif/1\.0/aux)/"
-    r"|^\{http://ns\.adobe\.com/exif/1\.0/\}(?!GPS|UserComment)"
-    r"|\}(format|date|Thumbnails|DocumentAncestors|ICCProfile|ColorMode|LegacyIPTCDigest)$"
-)
-# Where XMP has no value, the first of these that has one: the kind of array, and the keys in Exiv2.
-OLDER_FIELDS: Mapping[str, tuple[str | None, tuple[str, ...]]] = {
-    "dc:title": ("Alt", ("Iptc.Application2.ObjectName", "Exif.Image.XPTitle")),
-    "dc:description": ("Alt", ("Iptc.Application2.Caption", "Exif.Image.ImageDescription", "Exif.Image.XPComment")),
-    "dc:creator": ("Seq", ("Iptc.Application2.Byline", "Exif.Image.Artist", "Exif.Image.XPAuthor")),
-    "dc:rights": ("Alt", ("Iptc.Application2.Copyright", "Exif.Image.Copyright")),
-    "xmp:Rating": (None, ("Exif.Image.Rating",)),
-    "photoshop:Headline": (None, ("Iptc.Application2.Headline",)),
-    "photoshop:Credit": (None, ("Iptc.Application2.Credit",)),
-    "photoshop:Source": (None, ("Iptc.Application2.Source",)),
-    "photoshop:City": (None, ("Iptc.Application2.City",)),
-    "photoshop:State": (None, ("Iptc.Application2.ProvinceState",)),
-    "photoshop:Country": (None, ("Iptc.Application2.CountryName",)),
-    "Iptc4xmpCore:Location": (None, ("Iptc.Application2.SubLocation",)),
-}
+HIDDEN_BY_US = {ORIENTATION, *LISTS, *(full(schema.holder) for schema in SCHEMAS)}
+LOCATION = re.compile(r"\}(GPS\w*|City|State|Country|CountryCode|Location|LocationCreated|LocationShown)$")
 
 
-def embedded_packet(metadata: exiv.Metadata, last_record: Record | None) -> Packet:
-    """XMP that does not parse is hidden from viewers already, and counts as none."""
-    with suppress(TagError):
-        packet = Packet(metadata.xmp)
-        adopt(packet, last_record)
-        return packet
-    return Packet()
+def of(wanted: Wanted) -> tuple[Packet, list[str]]:
+    """The seed, which is the description without our own names, and its properties that come from IPTC or EXIF."""
+    packet, history = Packet(wanted.description), wanted.history
+    from_older = packet.texts(FROM_OLDER)
+    if wanted.description:
+        adopt(packet, History(None, history.other_records))
+        strip(packet, wanted.picture, history.originals)
+        for name in LISTS:
+            if not packet.texts(name):
+                packet.remove(name)
+    packet.set_text(ORIENTATION, str(wanted.frame.orientation))
+    return packet, from_older
 
 
-def build(metadata: exiv.Metadata, picture: str, last_record: Record | None) -> bytes | None:
-    """The seed, from a photo's XMP, IPTC and EXIF, less our own names."""
-    seed, embedded = Packet(), embedded_packet(metadata, last_record)
-    ours = {text for field, text in Record.read(embedded).keywords if field == IPTC}
-    strip(embedded, picture)
-    for name in embedded.names() if metadata.is_valid else ():  # or the sidecar would be unreadable too
-        if PROPERTY.fullmatch(name) and not NOT_DESCRIPTIVE.search(name):
-            seed.copy(name, embedded)
-    for name, (kind, keys) in OLDER_FIELDS.items():
-        values = next(filter(None, map(metadata.values, keys)), None)
-        if not values or any(seed.texts(name)):
-            continue
-        seed.remove(name)
-        if kind:
-            _extend(seed, name, values, kind)
-        else:
-            seed.set_text(name, values[0])
-    windows = [word.strip() for text in metadata.values("Exif.Image.XPKeywords") for word in text.split(";")]
-    _extend(
-        seed,
-        keywords.SUBJECT,
-        [word for word in metadata.values("Iptc.Application2.Keywords") if word not in ours] + windows,
-        "Bag",
-    )
-    return seed.serialise() if seed.names() else None
+def refresh(sidecar: Packet, record: Record, wanted: Wanted, seeded_from: str) -> None:
+    """Bring the copy up to date in a sidecar that is stripped of our names. A value that was edited in it stays.
 
-
-def refresh(sidecar: Packet, seed: Packet, record: Record) -> None:
-    """Bring the copy up to date. A value that was edited in the sidecar stays, and lists are united."""
+    `seeded_from` is the picture that the copy was made of.
+    """
+    seed, from_older = of(wanted)
+    if seeded_from not in (wanted.picture, *wanted.edited_from):  # another photo has taken the file's name
+        remove(sidecar, record)
+        record.seeded.clear()
+    is_touched = _is_touched(sidecar, record)
     for name in dict.fromkeys([*seed.names(), *record.seeded]):
         copied, current, fresh = record.seeded.get(name), sidecar.digest(name), seed.digest(name)
         if fresh == copied:
             continue
         if SIDECAR not in record.made and copied is None and (current or name not in HIDDEN_BY_US):
             continue
-        if current == copied:
+        # A value in IPTC or EXIF that shows once the XMP has gone is no newer than the one that went.
+        uncovered = name in from_older and name not in record.from_older
+        has_left = copied and (fresh is None or uncovered or _has_only_lost_items(name, sidecar, seed))
+        follows = current == copied and (not has_left or (LOCATION.search(name) and not is_touched))
+        if follows:
             sidecar.copy(name, seed)
-        elif name in map(full, keywords.FIELDS):
-            _extend(sidecar, name, seed.texts(name), "Bag")
-        if fresh and (current == copied or name != ORIENTATION):  # a turn made in the sidecar is never ours
+        elif name in LISTS:
+            sidecar.extend(name, seed.texts(name))
+        if fresh and (follows or name != ORIENTATION):  # a turn made in the sidecar is never ours
             record.seeded[name] = fresh
         else:
             record.seeded.pop(name, None)
+    record.from_older = [name for name in from_older if name in record.seeded]
 
 
 def remove(sidecar: Packet, record: Record) -> None:
@@ -121,8 +93,10 @@ def chosen_orientation(sidecar: Packet) -> int | None:
     return None if ours or orientation(sidecar) == 1 else orientation(sidecar)
 
 
-def _extend(packet: Packet, name: str, values: list[str], kind: str) -> None:
-    present = set(packet.texts(name))
-    for text in dict.fromkeys(values):
-        if text and text not in present:
-            packet.make_array(name, kind).add_text(text)
+def _is_touched(sidecar: Packet, record: Record) -> bool:
+    is_our_copy = all(record.seeded.get(name) == digest for name, digest in sidecar.digests())
+    return SIDECAR not in record.made or sidecar.names_its_writer or not is_our_copy
+
+
+def _has_only_lost_items(name: str, sidecar: Packet, seed: Packet) -> bool:
+    return name in LISTS and set(seed.texts(name)) < set(sidecar.texts(name))

@@ -1,0 +1,143 @@
+"""Joining another journal, such as a backup, with what the database holds. No decision of either is lost."""
+
+import heapq
+import itertools
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from facetagd.decision import CLAIMING, Kind, Source
+from facetagd.store import entries
+from facetagd.store.database import Database
+from facetagd.store.entries import Entry
+from facetagd.store.migrations import person_ids
+
+
+def merge(db: Database, journal: Iterable[Entry]) -> int:
+    """Returns how many decisions were new."""
+    decisions, writes = _sort_out(journal)
+    with db.transaction():
+        _merge_writes(db, writes)
+        own = list(entries.decisions_in(db))
+        merged, count = _merge_decisions(decisions, own)
+        if merged != own:
+            for table in ("decisions", "marks", "people"):
+                db.execute(f"DELETE FROM {table}")
+            for decision in merged:
+                entries.apply(db, decision)
+            _start_over(db)
+    return count
+
+
+def _sort_out(journal: Iterable[Entry]) -> tuple[list[Entry], list[Entry]]:
+    """The decisions with all their marks, and the writes with their outcomes."""
+    decisions: dict[int, Entry] = {}
+    writes: list[Entry] = []
+    last_write: dict[str, Entry] = {}
+    for entry in journal:
+        if entry["entry"] == "decision":
+            decisions[entry["id"]] = entry | {"marks": entry.get("marks", [])}
+        elif entry["entry"] == "marks" and entry["id"] in decisions:
+            decisions[entry["id"]]["marks"] += entry["marks"]
+        elif entry["entry"] == "write":
+            # Writes are made one at a time, and one that fails is followed by its outcome.
+            if writes and "originals" in writes[-1] and writes[-1].get("failed") is None:
+                writes[-1]["failed"] = False
+            writes.append(entry)
+            last_write[entry["path"]] = entry
+        elif entry["entry"] == "outcome" and entry["path"] in last_write:
+            last_write[entry["path"]]["failed"] = entry["failed"]
+    person_ids.convert([decision for decision in decisions.values() if "format" not in decision])
+    return list(decisions.values()), writes
+
+
+def _merge_writes(db: Database, writes: list[Entry]) -> None:
+    own = list(entries.writes_in(db))
+    known = {(write["time"], write["path"], write["after"]) for write in own}
+    if new := [write for write in writes if (write["time"], write["path"], write["after"]) not in known]:
+        db.execute("DELETE FROM writes")
+        for write in heapq.merge(new, own, key=lambda write: write["time"]):
+            entries.apply(db, write)
+        db.set_note("scrubbed", None)
+
+
+def _merge_decisions(theirs: list[Entry], own: list[Entry]) -> tuple[list[Entry], int]:
+    """Both in one order of time, numbered anew, and the number of those that only `theirs` has."""
+    own = [decision | {"marks": list(decision["marks"])} for decision in own]
+    by_key = dict(zip(_keys(own), own, strict=True))
+    same = {d["id"]: by_key[key] for d, key in zip(theirs, _keys(theirs), strict=True) if key in by_key}
+    new = [decision for decision in theirs if decision["id"] not in same]
+    people: dict[str, str] = {}  # their ids that are ours in another spelling
+    for decision in (decision for decision in theirs if decision["id"] in same):
+        twin = same[decision["id"]]
+        twin["marks"] += [mark for mark in decision["marks"] if mark not in twin["marks"]]
+        if decision.get("person_id") and twin.get("person_id"):
+            people[decision["person_id"]] = twin["person_id"]
+    if not new:
+        return own, 0
+    _replace_ids(new, people)
+    kept = _without_repeats(own, {twin["id"] for twin in same.values()}, new)
+    actions = heapq.merge(_actions(new, "theirs"), _actions(kept, "own"), key=lambda action: action[0][1]["time"])
+    return list(_renumbered(actions, {number: twin["id"] for number, twin in same.items()})), len(new)
+
+
+def _keys(decisions: list[Entry]) -> Iterator[tuple[object, ...]]:
+    """What tells a decision in two copies of a journal, whose numbers may differ."""
+    seen: Counter[tuple[object, ...]] = Counter()
+    for decision in decisions:
+        key = decision["time"], decision["kind"], decision["source"], repr(decision["marks"][:1])
+        seen[key] += 1
+        yield *key, seen[key]
+
+
+def _without_repeats(own: list[Entry], shared: set[int], new: list[Entry]) -> list[Entry]:
+    """A state folder that started afresh has read the sources and the files again, and so repeated old decisions.
+
+    The repeats are later than the corrections in the backup, and would overrule them.
+    """
+    claims = {(d["source"], d["claim"], d.get("person")): d for d in new if d.get("claim")}
+    end, people, kept = max(decision["time"] for decision in new), {}, []
+    for decision in own:
+        first = claims.get((decision["source"], decision.get("claim"), decision.get("person")))
+        is_known_record = decision["source"] == Source.RECORD and (
+            decision["time"] <= end or decision["kind"] == Kind.INHERIT
+        )
+        if decision["id"] in shared or not (first or is_known_record):
+            kept.append(decision)
+        elif first and first.get("person_id") and first["source"] in CLAIMING:
+            people[decision["person_id"]] = first["person_id"]
+    _replace_ids(kept, people)
+    return kept
+
+
+def _replace_ids(decisions: list[Entry], people: dict[str, str]) -> None:
+    for decision, field in itertools.product(decisions, ("person_id", "target_id")):
+        if decision.get(field) in people:
+            decision[field] = people[decision[field]]
+
+
+def _actions(decisions: list[Entry], side: str) -> Iterator[list[tuple[str, Entry]]]:
+    for _, action in itertools.groupby(decisions, lambda decision: decision.get("batch") or decision["id"]):
+        yield [(side, decision) for decision in action]
+
+
+def _renumbered(actions: Iterable[list[tuple[str, Entry]]], same: dict[int, int]) -> Iterator[Entry]:
+    """`same` has our number for each of theirs that we have too."""
+    numbers: dict[tuple[str, int], int] = {}
+    for action in actions:
+        batch = None
+        for side, decision in action:
+            target = decision.get("undoes")
+            key = ("own", same[target]) if side == "theirs" and target in same else (side, target or 0)
+            if target and key not in numbers:  # it was about a repeat
+                continue
+            number = numbers[side, decision["id"]] = len(numbers) + 1
+            yield decision | {"format": entries.FORMAT, "id": number, "batch": batch, "undoes": numbers.get(key)}
+            batch = batch or number
+
+
+def _start_over(db: Database) -> None:
+    """Whatever followed from the decisions, or counted on their numbers, is worked out again."""
+    db.execute("UPDATE photos SET retag = max(retag, 1)")
+    db.execute("UPDATE photos SET status = 'pending' WHERE status = 'done' AND has_record")
+    for key in ("concluded", "clustered", "swept", "scrubbed", "sources_read"):
+        db.execute("DELETE FROM notes WHERE key = ?", (key,))
