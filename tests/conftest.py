@@ -11,7 +11,7 @@ from facetagd.faces.analyse import Analyser
 from facetagd.faces.fetch import ensure_models, missing_models
 from facetagd.faces.pack import load_pack
 from facetagd.service import finding
-from support import CHECKOUT, SHARED, Library, need_shared
+from support import CHECKOUT, SHARED, Library, RealLibrary, need_shared
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
@@ -81,6 +81,16 @@ def named(library):
     library.scan()
     assert library.tags() == {"grace.jpg.xmp": ["Grace"]}
     return library
+
+
+@pytest.fixture
+def real(tmp_path, analyser, graphs, monkeypatch):
+    monkeypatch.setattr(finding, "SETTLE", 0)
+    library = RealLibrary(tmp_path, graphs)
+    library.scan()
+    assert library.name("tony1.jpg") == "Tony"
+    yield library
+    library.close()
 
 
 @pytest.fixture(scope="session")

@@ -6,6 +6,7 @@ import itertools
 import json
 import os
 import random
+import re
 import shutil
 import subprocess
 import sys
@@ -14,6 +15,7 @@ from contextlib import closing, contextmanager
 from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 import pillow_heif
@@ -30,6 +32,7 @@ from facetagd.store import database
 from facetagd.tags import embed
 from facetagd.tags.rdf import Packet
 from facetagd.tags.regions import MWG
+from packets import bag, regions, xmp
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 SHARED = CHECKOUT.parent / "shared"
@@ -139,6 +142,17 @@ def exiftool(*arguments):
     return json.loads(done.stdout)
 
 
+def run_exiftool(*arguments):
+    need_program("exiftool")
+    subprocess.run(["exiftool", "-q", "-q", "-overwrite_original", *map(str, arguments)], check=True)
+
+
+def edit(path, pattern, replacement):
+    data, count = re.subn(pattern, replacement, path.read_bytes(), flags=re.DOTALL)
+    assert count
+    path.write_bytes(data)
+
+
 def area_box(region):
     return Box.around(*(float(region["Area"][side]) for side in "XYWH"))
 
@@ -219,6 +233,9 @@ class Library:
     def command(self, *arguments, **options):
         return facetagd(*arguments, "--config", self.file, **options)
 
+    def lines(self, *arguments):
+        return [json.loads(line) for line in self.command(*arguments, "--json").stdout.splitlines()]
+
     def start(self, **options):
         with self.log.open("a") as log:
             daemon = subprocess.Popen([*FACETAGD, "run", "--config", self.file], stdout=log, stderr=log, **options)
@@ -239,3 +256,57 @@ class Library:
             daemon.terminate()
             daemon.wait(10)
         assert not self.log.exists() or "Traceback" not in self.log.read_text(), self.log.read_text()
+
+
+class RealLibrary(Library):
+    """Different photos of real people, where the scenes of a Library are all copies of one portrait.
+
+    A file's name says which photo it is, as in tony1.jpg. Tony is known from reference photos.
+    """
+
+    PHOTOS: ClassVar = {
+        "tony": ("Tony_Blair", "0138 0100 0096 0073 0128 0050 0056 0117 0129"),
+        "colin": ("Colin_Powell", "0152 0172 0203 0019 0164 0171"),
+        "serena": ("Serena_Williams", "0041 0008 0023"),
+        "kofi": ("Kofi_Annan", "0025"),
+    }
+
+    def __init__(self, root, graphs):
+        super().__init__(root, graphs)
+        for who, count in (("tony", 4), ("colin", 4), ("serena", 3)):
+            for number in range(1, count + 1):
+                self.put(f"{who}{number}.jpg")
+        for number in (7, 8, 9):
+            self.put(f"tony{number}.jpg", self.people / "Tony")
+
+    def source(self, name):
+        who, numbers = self.PHOTOS[name[:-5]]
+        return need_shared() / "data" / "lfw" / who / f"{who}_{numbers.split()[int(name[-5]) - 1]}.jpg"
+
+    def put(self, name, folder=None):
+        (folder or self.photos).mkdir(exist_ok=True)
+        return shutil.copyfile(self.source(name), (folder or self.photos) / name)
+
+    def face_in(self, name):
+        return max(self.faces(name), key=lambda face: face["box"][2])
+
+    def id(self, name):
+        return self.face_in(name)["id"]
+
+    def group(self, name):
+        return self.face_in(name)["group"]
+
+    def name(self, name):
+        """The one in the photo's sidecar."""
+        (found,) = self.tags().get(f"{name}.xmp", [None])
+        return found
+
+    def name_in_viewer(self, name, person, where="sidecar", keywords=(), paths=()):
+        """Another program saves a region on the face in the middle. Returns the file."""
+        lists = [
+            bag(field, *items) for field, items in (("dc:subject", keywords), ("digiKam:TagsList", paths)) if items
+        ]
+        packet, photo = xmp(regions((person, Box.around(0.51, 0.5, 0.38, 0.49))) + "".join(lists)), self.photos / name
+        path = photo if where == "embedded" else photo.with_name(f"{name}.xmp")
+        path.write_bytes(embed.with_packet(photo.read_bytes(), packet) if where == "embedded" else packet)
+        return path

@@ -1,6 +1,5 @@
 """Learning names from other programs' regions, and following their edits."""
 
-import re
 import shutil
 import unicodedata
 
@@ -12,7 +11,7 @@ from facetagd.people.labels import Label, place
 from facetagd.tags import embed
 from facetagd.tags.rdf import Packet
 from packets import acdsee, bag, microsoft, regions, xmp
-from support import names_in, packet_of, save, scene, snapshot
+from support import edit, names_in, packet_of, save, scene, snapshot
 
 HEAD = Box(0.19, 0.19, 0.24, 0.38)  # of the one person in a scene
 AUTOMATIC = {"automatic": "all"}
@@ -24,12 +23,6 @@ def tag(path, body, where="sidecar"):
     else:
         (path.with_suffix(".xmp") if where == "short" else path.with_name(f"{path.name}.xmp")).write_bytes(xmp(body))
     return path
-
-
-def edit(path, pattern, replacement):
-    data, count = re.subn(pattern, replacement, path.read_bytes(), flags=re.DOTALL)
-    assert count
-    path.write_bytes(data)
 
 
 def who(library, name):

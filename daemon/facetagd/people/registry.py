@@ -50,6 +50,8 @@ class People:
             digest = hash_of(person.name)
             if known := next((other for other in self._having(digest) if other is not person), None):
                 self._join(person, known)
+        for person, gone in itertools.product(self, self.forgotten):
+            person.once_had -= gone.hashes
 
     def __iter__(self) -> Iterator[Person]:
         """Everyone who is not forgotten, even if no face is theirs now."""
@@ -100,7 +102,7 @@ class People:
             person.forgotten = True
             return person
         if not change.in_force:
-            person.once_had.add(hash_of(target.name if target else change.name or ""))
+            person.once_had.update(hash_of(name) for name in [target.name if target else change.name] if name)
         elif change.kind == Kind.RENAME or (target and target is not person):
             (person.aliases if change.is_alias else person.former).add(hash_of(person.name))
             self._release_name(person)

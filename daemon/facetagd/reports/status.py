@@ -54,9 +54,7 @@ def read(db: Database, config: Config, worker: Worker = None) -> Status:
 
 def outdated_files(db: Database) -> list[dict[str, str]]:
     """The files that may still say what was taken back, since they could not be reached."""
-    found = [
-        (path, reason if reason.startswith("/") else f"{path}: {reason}") for path, reason in retagging.outdated(db)
-    ]
+    found = retagging.outdated(db)
     found += [(path, f"{path}: {reason}") for path, reason in leftovers.outdated(db)]
     return [{"path": path, "reason": reason} for path, reason in found]
 

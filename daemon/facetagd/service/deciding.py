@@ -40,6 +40,8 @@ def confirm(db: Database, labels: Sequence[str], person: Subject, source: Source
             face for group in groups for face in faces_shown(db, group) if not verdicts.is_rejected(face, person.id)
         ]
     decisions.decide(db, Kind.CONFIRM, source, dict.fromkeys(faces), person)
+    if source == Source.COMMAND:
+        conclusions.note_named(db, faces, person.id)
     return len(set(faces))
 
 

@@ -12,7 +12,7 @@ from facetagd.config.schema import Config
 from facetagd.logs import IN_STATUS
 from facetagd.photos.find import Found, Tree
 from facetagd.service import control
-from facetagd.store import leftovers, photos
+from facetagd.store import leftovers, photos, retagging
 from facetagd.store.database import Database
 from facetagd.store.photos import Folder
 
@@ -93,6 +93,8 @@ class Finding:
         photos.set_offline(self._db, folder, offline)
         if offline:
             return []
+        if folder.offline:
+            retagging.resume(self._db, folder)
         photos.set_identity(self._db, folder, _identity(folder.path))
         photos.remove(self._db, folder, walk.gone)
         photos.set_digests(self._db, folder, walk.digests)

@@ -17,6 +17,7 @@ from facetagd.store.database import Database
 from facetagd.store.evidence import Picture
 from facetagd.store.photos import Photo
 from facetagd.tags.record import Record
+from facetagd.tags.regions import MWG
 from facetagd.tags.strip import is_our_region
 
 # The decision that each verb makes
@@ -49,7 +50,10 @@ class Hearing:
 
     def hear_photo(self, photo: Photo, packets: list[HeardIn], shown_before: str | None) -> bool:
         """`packets` are those that could be read, the photo's own first. Returns whether the photo has our names."""
-        db, packets = self._db, [(carrier, path, self._with_ledger(path, heard)) for carrier, path, heard in packets]
+        db, packets = (
+            self._db,
+            [(carrier, path, self._with_ledger(carrier, path, heard)) for carrier, path, heard in packets],
+        )
         at_this_path = photos.heard(db, photo)
         before = at_this_path if shown_before in self._places else photos.take_departed(db, photo, self._places)
         known = [Known(carrier, own) for carrier, claim, name in before or () if (own := self._placed(claim, name))]
@@ -69,40 +73,38 @@ class Hearing:
     def hear_leftover(self, path: Path, heard: Heard) -> None:
         self._act_on(list(self._statements([(SIDECAR, path, heard)])), None)
 
-    def _with_ledger(self, path: Path, heard: Heard) -> Heard:
+    def _with_ledger(self, carrier: str, path: Path, heard: Heard) -> Heard:
         """Our regions are known by the ledger where a program has dropped our record, or has copied them without it."""
         if heard.has_record or not heard.has_own_regions:
             return heard
-        last, pictures = (
-            ledger.last_record(self._db, path),
-            [*self._places, *evidence.edited_from(self._db, self._picture.id)],
-        )
-        own = Record.from_json(last).entries if last and last["picture"] in pictures else []
-        others = [
-            e for picture in pictures for r in ledger.records_of(self._db, picture) for e in Record.from_json(r).entries
-        ]
+        db, last = self._db, ledger.last_record(self._db, path)
+        pictures = [*self._places, *evidence.edited_from(db, self._picture.id)]
+        records = [Record.from_json(record) for picture in pictures for record in ledger.records_of(db, picture)]
+        if last and last["picture"] in pictures:
+            own = Record.from_json(last).entries
+        else:  # a sidecar may have been moved here
+            latest = records[0].entries if records and carrier == SIDECAR else []
+            own = [entry for entry in latest if MWG.key in entry.added]
+        written = [(entry, True) for entry in own] + [(entry, False) for record in records for entry in record.entries]
+        cleared: list[Label] = []
 
         def as_known(label: Label) -> Label:
-            box = label.literal
-            if box is None:
-                return label
-            if any(is_our_region(label.name, box.overlap(e.box), e, True) for e in own) or any(
-                is_our_region(label.name, box.overlap(e.box), e, False) for e in others
-            ):
+            box = heard.frame.to_stored(label.box)
+            if label.name and any(is_our_region(label.name, box.overlap(e.box), e, same) for e, same in written):
                 return Label("ours", label.name, label.box)
+            for entry in own if label.verb == "blank" else ():
+                if (
+                    entry.person
+                    and MWG.key in entry.added
+                    and is_our_region(entry.person, box.overlap(entry.box), entry, True)
+                ):
+                    cleared.append(Label("cleared", entry.person, label.box))
             return label
 
-        lists = [[as_known(label) for label in labels] for labels in heard.lists]
-        upright = heard.frame.to_upright
-        blanks = [label.box for labels in lists[1:2] for label in labels if label.verb == "blank"]
-        cleared = [
-            e
-            for e in own
-            for box in blanks
-            if e.added and is_our_region(e.person, box.overlap(upright(e.box)), e, True)
-        ]
-        lists[0] = [Label("cleared", entry.person, upright(entry.box)) for entry in cleared if entry.person]
-        return heard._replace(lists=lists, has_record=any(label.verb == "ours" for own in lists for label in own))
+        theirs = [[as_known(label) for label in labels] for labels in heard.lists[1:]]
+        return heard._replace(
+            lists=[cleared, *theirs], has_record=any(o.verb == "ours" for each in theirs for o in each)
+        )
 
     def _statements(self, packets: list[HeardIn]) -> Iterator[tuple[str, Path, Statement]]:
         hidden = any(carrier == SIDECAR and heard.has_own_regions for carrier, _, heard in packets)

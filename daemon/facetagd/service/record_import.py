@@ -72,7 +72,7 @@ def _is_news(db: Database, face: int, entry: Recorded) -> bool:
         return True
     if entry.state == EntryState.WITHDRAWN and not _was_undone(changes, entry):
         return False
-    own = [change for change in changes if change.source not in CLAIMING or change.is_undone]
+    own = [c for c in changes if c.source not in CLAIMING or c.is_undone or c.time == entry.decided]
     if entry.state == EntryState.REJECTED:  # a viewer's edit since then says nothing of an earlier rejection
         own = [change for change in own if change.source != Source.VIEWER or change.time <= entry.decided]
     return all(change.time < entry.decided for change in own)
@@ -104,7 +104,9 @@ def _decide(db: Database, pack: Pack, face: int, entry: Recorded) -> None:
 def _named(db: Database, pack: Pack, face: int, entry: Recorded) -> Subject:
     """The file may be older than a rename that the state folder knows, and its name someone else's by now."""
     registry = people.read(db)
-    renamed_since = [person for person in registry.once_called(entry.person) if person.renamed > entry.renamed]
+    renamed_since = [
+        person for person in registry.once_called(entry.person) if person.renamed > max(entry.renamed, entry.decided)
+    ]
     holder = registry.called(entry.person)
     candidates = [holder, *renamed_since] if holder and renamed_since else renamed_since
     person = next((own for own in candidates if _is_theirs(db, pack, face, own.id)), holder)

@@ -30,8 +30,8 @@ def store(db: Database, pack: Pack, photo: Photo, found: Examined) -> None:
         description, is_library = found.description, photo.priority != photos.REFERENCE
         if is_library:  # of a reference photo, its folder says who it shows
             has_our_names = hearing.hear_photo(photo, found.packets, previous and previous.fingerprint)
-            # The database must not keep a copy of a name that is later taken out of the photo.
-            if description and (has_our_names or _shows_someone_forgotten(db, found.fingerprint)):
+            # The database must not keep a name that we take out of the photo, nor that of someone forgotten.
+            if description and (has_our_names or decisions.in_force(db, Kind.FORGET)):
                 description = UNCACHED
         photos.set_done(db, photo, number, description if is_library else None, (found.taken, found.corrected_taken))
         if evidence.update_date(db, number) and not is_new:
@@ -50,10 +50,6 @@ def _possible_originals(
     fingerprints += photos.departed_namesakes(db, photo) + photos.decided_with_similar_name(db, photo)
     others = (evidence.find_picture(db, own, pack.namespace) for own in dict.fromkeys(fingerprints))
     return [picture for picture in others if picture and picture.fingerprint != found.fingerprint]
-
-
-def _shows_someone_forgotten(db: Database, fingerprint: str) -> bool:
-    return any(change.kind == Kind.FORGET for change in decisions.changes_in(db, fingerprint))
 
 
 def _pair(db: Database, pack: Pack, raw: int, developed: int) -> None:

@@ -9,20 +9,21 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from facetagd import access, files
+from facetagd import access, files, names
 from facetagd.config.schema import Config
 from facetagd.errors import ChangedError, FacetagdError, TagError
 from facetagd.files import Stamp
 from facetagd.logs import IN_STATUS
 from facetagd.photos.find import is_raw
 from facetagd.service import wanted_tags, writing
-from facetagd.store import evidence, ledger, photos, retagging
+from facetagd.store import decisions, evidence, ledger, photos, retagging
 from facetagd.store.database import Database
 from facetagd.store.photos import Photo
 from facetagd.store.retagging import Outcome
 from facetagd.store.scrub import UNCACHED
 from facetagd.tags import plan, viewers
 from facetagd.tags.merge import Holder
+from facetagd.tags.overrule import gives_way
 from facetagd.tags.seed import SIDECAR
 from facetagd.tags.wanted import Wanted
 
@@ -56,7 +57,19 @@ def advance(db: Database, config: Config, on_changed: Callable[[Photo], None]) -
             retagging.set_tagged(db, photo, Outcome(reason, outdated=reason if photo.has_record else None))
     if batch:
         db.count_up("tagged")
-    return bool(batch)
+    return bool(batch) or _check_out_of_reach(db, config)
+
+
+def _check_out_of_reach(db: Database, config: Config) -> bool:
+    """Work out from the ledger which files in offline folders still say something that was taken back."""
+    for folder in (folder for folder in photos.folders(db) if folder.offline and folder.role == "library"):
+        if batch := retagging.next_out_of_reach(db, folder, 10 * BATCH):
+            with db.transaction():
+                for photo in batch:
+                    reason = f"{photo.path}: its folder is offline ({folder.offline}). Mount it, or correct the config"
+                    retagging.set_out_of_reach(db, photo, reason if _Job(db, config, photo).is_behind() else None)
+            return True
+    return False
 
 
 def with_description(wanted: Wanted, photo: Photo) -> Wanted:
@@ -102,6 +115,21 @@ class _Job:
             outdated="; ".join(self._outdated) or None,
         )
         retagging.set_tagged(self._db, photo, outcome)
+
+    def is_behind(self) -> bool:
+        """Without reading them: whether any of the photo's files says something that was taken back."""
+        photo = self._photo
+        paths = [photo.path.with_name(name) for name, _ in photo.sidecars] + (
+            [photo.path] if photo.record_in_photo else []
+        )
+        unruled = [
+            name
+            for _, _, name in photos.heard(self._db, photo) or ()
+            if any(gives_way(name, tag) for tag in self._wanted.tags)
+        ]
+        return any(self._is_behind(wanted_tags.for_file(self._db, self._wanted, path)) for path in paths) or any(
+            names.exact_hash(name) not in ledger.Originals(self._db) or not photo.has_record for name in unruled
+        )
 
     @cached_property
     def _access(self) -> str:
@@ -185,6 +213,8 @@ class _Job:
         """For a file that cannot be read: whether, going by the ledger, it says something that was taken back."""
         own, others = wanted.history.last_record, wanted.history.other_records
         records = [own] if own else others if self._photo.has_record else ()
+        if not records:  # another state folder wrote it, if any did
+            return self._photo.has_record and bool(decisions.last_take_back(self._db))
         return any(wanted.finds_fault_with(record, self._untag) for record in records)
 
     def _fail(self, path: Path, error: TagError | OSError, is_outdated: bool) -> None:

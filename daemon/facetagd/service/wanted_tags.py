@@ -23,7 +23,7 @@ def for_picture(db: Database, picture: Picture) -> Wanted:
     changes, tags = decisions.changes_in(db, picture.fingerprint), []
     verdicts = read_verdicts(db, picture) if faces else Verdicts()
     for face, (box, own) in faces.items():
-        decided = max((change.time for change in changes_of(changes, box)), default=0)
+        decided = max((change.time for change in changes_of(changes, box) if change.kind != Kind.INHERIT), default=0)
         tags += [tag._replace(decided=decided) for tag in _tags_of(verdicts.twins.get(face, face), box, own, verdicts)]
     tags += [Tag("", c.box, EntryState.FORGOTTEN, c.time) for c in changes if c.kind == Kind.FORGET]
     return Wanted(

@@ -96,17 +96,28 @@ def _without_repeats(own: list[Entry], shared: set[int], new: list[Entry]) -> li
     """
     claims = {(d["source"], d["claim"], d.get("person")): d for d in new if d.get("claim")}
     end, people, kept = max(decision["time"] for decision in new), {}, []
+    said = {statement for decision in new for statement in _statements(decision)}
+    makers = {decision.get("person_id"): decision for decision in reversed(own)}
     for decision in own:
         first = claims.get((decision["source"], decision.get("claim"), decision.get("person")))
         is_known_record = decision["source"] == Source.RECORD and (
-            decision["time"] <= end or decision["kind"] == Kind.INHERIT
+            decision["time"] <= end or decision["kind"] == Kind.INHERIT or not said.isdisjoint(_statements(decision))
         )
         if decision["id"] in shared or not (first or is_known_record):
             kept.append(decision)
-        elif first and first.get("person_id") and first["source"] in CLAIMING:
+        elif (
+            first
+            and first.get("person_id")
+            and first["source"] in CLAIMING
+            and makers[decision["person_id"]] is decision
+        ):
             people[decision["person_id"]] = first["person_id"]
     _replace_ids(kept, people)
     return kept
+
+
+def _statements(decision: Entry) -> Iterator[tuple[str, str | None, str]]:
+    return ((decision["kind"], decision.get("person"), mark["picture"]) for mark in decision["marks"])
 
 
 def _replace_ids(decisions: list[Entry], people: dict[str, str]) -> None:

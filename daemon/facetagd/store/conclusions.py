@@ -73,6 +73,11 @@ def last_listed_as(db: Database, face: int) -> str | None:
     return person
 
 
+def note_named(db: Database, faces: Iterable[int], person_id: str) -> None:
+    """The owner knows whom these faces are taken for, having just said so."""
+    db.executemany("INSERT OR REPLACE INTO reassigned VALUES (?, ?)", [(face, person_id) for face in faces])
+
+
 def note_listed(db: Database, labels: Iterable[str] | None = None) -> None:
     """The owner has been shown whom these faces or groups are taken for, or all of them."""
     if not db.value("SELECT 1 FROM reassigned"):

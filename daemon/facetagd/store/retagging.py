@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from facetagd.store.database import Database
-from facetagd.store.photos import BACKLOG, NEW, SELECT, Photo, from_row, path_of
+from facetagd.store.photos import BACKLOG, NEW, SELECT, Folder, Photo, from_row, path_of
 
 # A photo's `retag` is 0 or one of these.
+WHEN_ONLINE = -1  # its folder is offline, and `outdated` says whether that matters
 NOW = 1
 AFTER_RECOGNITION = 2  # it was just read, and what its files said has not been taken into account yet
 
@@ -32,6 +33,25 @@ def next_to_tag(db: Database, namespace: str, limit: int) -> list[Photo]:
         (namespace, limit),
     )
     return [from_row(row) for row in rows]
+
+
+def next_out_of_reach(db: Database, folder: Folder, limit: int) -> list[Photo]:
+    """Those in an offline folder whose files have names."""
+    rows = db.execute(
+        f"""{SELECT} WHERE retag AND retag > 0 AND folder_id + 0 = ? AND picture_id IS NOT NULL
+        AND (has_record OR heard != '[]') LIMIT ?""",
+        (folder.id, limit),
+    )
+    return [from_row(row) for row in rows]
+
+
+def set_out_of_reach(db: Database, photo: Photo, outdated: str | None) -> None:
+    db.execute("UPDATE photos SET retag = ?, outdated = ? WHERE id = ?", (WHEN_ONLINE, outdated, photo.id))
+
+
+def resume(db: Database, folder: Folder) -> None:
+    """The folder is online again."""
+    db.execute("UPDATE photos SET retag = ? WHERE folder_id = ? AND retag = ?", (NOW, folder.id, WHEN_ONLINE))
 
 
 def set_tagged(db: Database, photo: Photo, outcome: Outcome) -> None:
@@ -84,13 +104,9 @@ def retag_decided(db: Database, after: int) -> None:
 
 
 def outdated(db: Database) -> list[tuple[str, str]]:
-    """Each photo whose files may still say what was taken back, with the reason."""
+    """Each photo whose files may still say what was taken back, with those files and the reason."""
     rows = db.execute(
         """SELECT path, directory, name, outdated FROM photos CROSS JOIN folders ON folders.id = folder_id
-        WHERE outdated IS NOT NULL AND status = 'done' AND NOT retag
-        UNION SELECT path, directory, name, 'its folder is offline: ' || offline || '. Mount it, or correct the config'
-        FROM folders CROSS JOIN photos ON folders.id = folder_id
-        WHERE offline IS NOT NULL AND role = 'library' AND retag AND (has_record OR (heard != '[]' AND NOT ?))""",
-        (bool(db.note("untagged")),),
+        WHERE outdated IS NOT NULL AND status IN ('done', 'pending')"""
     )
     return sorted((path_of(*row[:3]), row[3]) for row in rows)

@@ -4,8 +4,8 @@ A merge takes out everything that our record says we added, and then adds what s
 So adding, correcting and taking back are one operation, and what remains in between is other programs'.
 """
 
+import itertools
 from collections.abc import Sequence
-from dataclasses import replace
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -83,9 +83,10 @@ def merge(
     _add_dimensions(packet, frame, record)
     parents |= {found.tag.box: found.parents for found in overruled if found.parents}
     _add_keywords(packet, record, wanted.needed, older, in_iptc, parents)
-    if _says_the_same(packet, record, old, untouched):
-        return None
+    _keep_later_times(record, old)
     record.write(packet)
+    if packet.digests() == untouched:
+        return None
     result = packet.serialise()
     _check_reversible(result, wanted.picture, theirs, texts, older, record.names)
     return Merged(result, old, record, texts, cleared)
@@ -240,17 +241,13 @@ def _add_keywords(
         record.keywords += [(IPTC, name) for name in people if names.key(name) not in map(names.key, in_iptc)]
 
 
-def _says_the_same(packet: Packet, record: Record, old: Record, untouched: list[tuple[str, str]]) -> bool:
-    """Whether the packet with this record would be the one that we read. A time alone is worth no write."""
-    times = {(entry.person, entry.state): (entry.decided, entry.renamed) for entry in old.entries}
-    entries = []
-    for entry in record.entries:
-        decided, renamed = times.get((entry.person, entry.state), (0, 0))
-        entries.append(replace(entry, decided=decided, renamed=renamed))
-    replace(record, entries=entries).write(packet)
-    same = packet.digests() == untouched
-    Record.remove(packet)
-    return same
+def _keep_later_times(record: Record, old: Record) -> None:
+    """A state folder that is older than the file must not set the file's times back."""
+    for entry, earlier in itertools.product(record.entries, old.entries):
+        if (entry.person, entry.state) == (earlier.person, earlier.state) and entry.box.overlap(
+            earlier.box
+        ) >= SAME_FACE:
+            entry.decided, entry.renamed = max(entry.decided, earlier.decided), max(entry.renamed, earlier.renamed)
 
 
 def _check_reversible(

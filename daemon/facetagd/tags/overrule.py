@@ -33,7 +33,7 @@ def clear_names(packet: Packet, tags: list[Tag], older: Sequence[str]) -> list[O
         overruled = Overruled(tag)
         for schema in SCHEMAS:
             region = on_face(schema.regions(packet), tag.box)
-            if region and region.name and _gives_way(region.name, tag) and _is_nearest(region.overlap, tag, tags):
+            if region and region.name and gives_way(region.name, tag) and _is_nearest(region.overlap, tag, tags):
                 overruled.texts.append((schema.key, region.struct.text(schema.name_field) or ""))
                 region.set_name(None)
         if overruled.texts:
@@ -48,7 +48,8 @@ def clear_names(packet: Packet, tags: list[Tag], older: Sequence[str]) -> list[O
     return found
 
 
-def _gives_way(name: str, tag: Tag) -> bool:
+def gives_way(name: str, tag: Tag) -> bool:
+    """Whether another program's name on a face must give way to this tag."""
     digest = names.veiled(name)
     is_same_person = names.key(name) == names.key(tag.name) or digest in tag.aliases
     if tag.is_written:

@@ -66,4 +66,6 @@ class Wanted:
         """Whether a file with this record has something in it that was taken back."""
         if untagging:
             return bool(record.picture)
-        return not set(record.names) <= {tag.name for tag in self.tags if tag.is_written}
+        hashes = {entry.person for entry in record.entries if entry.person and not entry.is_written}
+        has_stray_hash = self.allowed_hashes is not None and not hashes <= self.allowed_hashes
+        return has_stray_hash or not set(record.names) <= {tag.name for tag in self.tags if tag.is_written}
