@@ -41,7 +41,7 @@ folders: [/volume1/photo]
 ## The default is ~/.local/state/facetagd.
 # state_dir: /var/lib/facetagd
 
-## Where contact sheets and STATUS.txt go. The default is review/ beside this file.
+## Where contact sheets and STATUS.txt go. The default is review/ beside this file, and is private.
 # review:
 #   sheets_dir: /volume1/review
 #   listen: "127.0.0.1:8765"     # the daemon then serves the review page; 0.0.0.0:8765 opens it to the LAN

@@ -15,7 +15,7 @@ from support import eventually
 from test_people import AXES, faces_like, population, recluster, states, towards
 from test_people import named as group_names
 
-ANN = People([NameChange(1, 1, 1, None, "Ann", "Ann")])
+ANN = People([NameChange(1, 1, None, "Ann", "Ann")])
 
 
 def lines(library, *arguments):

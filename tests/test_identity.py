@@ -173,22 +173,21 @@ def test_what_a_face_is_not_holds_for_its_edited_copies_wherever_they_lie(real, 
 @pytest.mark.parametrize("theirs", [False, True])
 @pytest.mark.parametrize("retouched", [False, True])
 def test_a_name_cleared_in_a_viewer_stays_cleared_when_the_photo_moves(real, theirs, retouched):
+    real.put("tony5.jpg")
     if theirs:
-        (real.photos / "tony1.jpg.xmp").unlink()
-        real.name_in_viewer("tony1.jpg", "Tony")
-        real.scan()
-        real.name_in_viewer("tony1.jpg", None)
-    else:
-        edit(real.photos / "tony1.jpg.xmp", rb"<mwg-rs:Name>Tony</mwg-rs:Name>", b"")
-    (real.photos / "moved").mkdir()
-    for name in ("tony1.jpg", "tony1.jpg.xmp"):
-        (real.photos / name).rename(real.photos / "moved" / name)
-    if retouched:
-        ImageEnhance.Brightness(Image.open(real.source("tony1.jpg"))).enhance(1.05).save(
-            real.photos / "moved/tony1.jpg"
-        )
+        real.name_in_viewer("tony5.jpg", "Tony")
     real.scan()
-    assert real.name("moved/tony1.jpg") is None
+    if theirs:
+        real.name_in_viewer("tony5.jpg", None)
+    else:
+        edit(real.photos / "tony5.jpg.xmp", rb"<mwg-rs:Name>Tony</mwg-rs:Name>", b"")
+    (moved := real.photos / "moved").mkdir()
+    for name in ("tony5.jpg", "tony5.jpg.xmp"):
+        (real.photos / name).rename(moved / name)
+    if retouched:
+        ImageEnhance.Brightness(Image.open(moved / "tony5.jpg")).enhance(1.05).save(moved / "tony5.jpg")
+    real.scan()
+    assert real.name("moved/tony5.jpg") is None
 
 
 def test_accept_refuses_a_suggestion_that_has_changed_since_it_was_listed(real):

@@ -441,7 +441,7 @@ class Life(RuleBasedStateMachine):
         return shot not in self.edited_in_viewer or len(self.copies(shot)) == 1
 
     def check_other_files(self):
-        """Left-behind sidecars, conflict copies and photos that a viewer saved into have no name that is out of date."""
+        """No name is out of date in left-behind sidecars, conflict copies, or photos that a viewer saved into."""
         for path in (path for path in self.library.photos.rglob("*") if path.is_file()):
             packet = packet_of(path)
             said = {region.name for region in MWG.regions(packet) if region.name}

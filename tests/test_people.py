@@ -299,10 +299,10 @@ def test_the_latest_decision_wins_and_spellings_are_one_person():
     said += [("reject", "Al", 5), ("confirm", "Alan", 5)]
     ids = {"Zoë": "z", "ZOE\u0308": "z2", "zoë": "z", "Al": "a", "Alan": "a2"}
     changes = [
-        NameChange(n, n, n, None, person, name)
+        NameChange(n, n, None, person, name)
         for n, (name, person) in enumerate([("ZOË", "z2"), ("Zoë", "z"), ("Al", "a"), ("Alan", "a2")])
     ]
-    registry = People([*changes, NameChange(9, 9, 9, "merge", "a", "Alan", "a2", is_alias=True)])
+    registry = People([*changes, NameChange(9, 9, "merge", "a", "Alan", "a2", is_alias=True)])
     verdicts = fold(
         [(n, kind, "command", name and ids[name], face) for n, (kind, name, face) in enumerate(said)], registry
     )

@@ -71,7 +71,7 @@ def test_after_forget_no_file_of_ours_has_the_name_or_a_hash_of_it(named):
     for _ in range(2):
         for name in ("Grace", "Zoë"):
             assert holding(names.veiled(name), named.photos, named.state) == []
-        assert holding("Grace", named.photos, named.root / "review") == holding("Zo", named.root / "review") == []
+        assert holding("Grace", named.photos, named.root / "review") == holding("Zoë", named.root / "review") == []
         state = b"".join(path.read_bytes() for path in named.state.glob("*.*")).replace(b"Grace/", b"").lower()
         assert not any(form in state for form in (b'grace"', b"grace'", "zoë".encode(), b"zo\\u00eb", b">grace"))
         (named.photos / "both.jpg").touch()
@@ -89,7 +89,10 @@ def test_forget_leaves_and_lists_a_name_that_another_program_wrote(real):
 
 @pytest.mark.parametrize("verb", TAKE_BACKS)
 @pytest.mark.parametrize("where", ["sidecar", "photo"])
-def test_keywords_that_digikam_copied_from_our_name_go_with_it(named, verb, where):
+@pytest.mark.parametrize("viewers", [[], ["digikam"]])
+def test_keywords_that_digikam_copied_from_our_name_go_with_it(named, verb, where, viewers):
+    named.configure(viewers=viewers)
+    named.scan()
     photo, path = named.photos / "grace.jpg", named.photos / ("grace.jpg.xmp" if where == "sidecar" else "grace.jpg")
     packet = packet_of(named.photos / "grace.jpg.xmp")
     lists = {"digiKam:TagsList": "/", "MicrosoftPhoto:LastKeywordXMP": "/", "mediapro:CatalogSets": "|"}
@@ -102,7 +105,7 @@ def test_keywords_that_digikam_copied_from_our_name_go_with_it(named, verb, wher
     else:
         photo.write_bytes(iptc.with_keywords(embed.with_packet(photo.read_bytes(), packet.serialise()), ["Grace"]))
     named.scan()
-    assert all("Grace" in packet_of(path).texts(field)[0] for field in lists)
+    assert all("Grace" in " ".join(packet_of(path).texts(field)) for field in lists)
     named.command(*TAKE_BACKS[verb])
     assert holding("Grace", named.photos) == [] and all("Rome" in packet_of(path).texts(field) for field in lists)
 

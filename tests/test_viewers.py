@@ -10,7 +10,8 @@ import pytest
 from PIL import Image
 
 from facetagd.geometry import Box, Frame
-from facetagd.tags.merge import Tag, Wanted, merge
+from facetagd.tags.merge import Holder, merge
+from facetagd.tags.wanted import Tag, Wanted
 from packets import bag, microsoft, regions, xmp
 from support import SHARED, exiftool, need_program, need_shared
 
@@ -99,7 +100,7 @@ def test_digikam_shows_a_face_once_when_we_add_a_schema_to_another_programs_box(
         box = Box(*(round(value / side, 6) for value, side in zip(pixels, (720, 1280) * 2, strict=True)))
         theirs = xmp(microsoft("Ann", box) if number % 2 else regions((rng.choice(["Ann", None]), box)))
         wanted = Wanted("p", Frame(720, 1280, 1), (Tag("Ann", box, "confirmed"),), needed=frozenset(["MP:RegionInfo"]))
-        merged = merge(theirs, wanted, sidecar=False)
+        merged = merge(theirs, wanted, holder=Holder.PHOTO)
         twins += bool(merged and merged.record.entries[0].added)
         Image.new("RGB", (720, 1280), (number, 0, 0)).save(
             tmp_path / f"{number:02}.jpg", xmp=merged.packet if merged else theirs

@@ -62,7 +62,6 @@ class NameChange(NamedTuple):
     """A step in the history of people: someone's first name, a rename, a merge or a forgetting."""
 
     decision: int
-    batch: int
     time: float
     kind: str | None  # None for a first name
     person: str  # an id

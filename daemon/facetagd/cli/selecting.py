@@ -138,7 +138,6 @@ def _rank(db: "Database", config: "Config", chosen: "Selection", likeness: Liken
 def _who(db: "Database", config: "Config", text: str) -> "Who":
     from facetagd.reports import overview
     from facetagd.reports.selection import Who
-    from facetagd.service import identities
     from facetagd.store import conclusions
 
     known = {names.key(line["name"]): line["name"] for line in overview.people(db)}
@@ -146,6 +145,8 @@ def _who(db: "Database", config: "Config", text: str) -> "Who":
         return Who(person)
     if conclusions.members(db, ids.respelled(text)):
         return Who(ids.respelled(text), is_group=True)
+    from facetagd.service import identities  # heavy
+
     return Who(identities.known_person(db, config, text).name)
 
 

@@ -24,6 +24,7 @@ class Person:
     id: str
     name: str
     ids: set[str]  # their own, and those of all who were merged into them
+    namesakes: set[str] = field(default_factory=set)  # those of the ids that only having the same name has joined
     aliases: set[str] = field(default_factory=set)  # hashes of the other spellings that the config allows
     former: set[str] = field(default_factory=set)  # hashes of the names that a rename or a merge replaced
     once_had: set[str] = field(default_factory=set)  # hashes of the names from changes that were undone
@@ -42,13 +43,15 @@ class People:
     def __init__(self, changes: Iterable[NameChange] = ()) -> None:
         self._by_id: dict[str, Person] = {}
         self._by_name: dict[str, Person] = {}
-        for _, batch in itertools.groupby(changes, lambda change: change.batch):
-            # Within one action two people may swap names, so namesakes are joined only at its end.
-            for person in [self._apply(change) for change in batch]:
-                self._take_name(self._by_id[person.id])
+        latest = {self._apply(change).id: order for order, change in enumerate(changes)}
+        for person_id in sorted(latest, key=latest.__getitem__):
+            if (person := self._by_id[person_id]).id == person_id and not person.forgotten:
+                self._take_name(person)
         for person in [person for person in self if HASHED.fullmatch(person.name)]:
             digest = hash_of(person.name)
             if known := next((other for other in self._having(digest) if other is not person), None):
+                del self._by_name[names.key(person.name)]
+                known.namesakes |= {person.id, *person.namesakes}
                 self._join(person, known)
         for person, gone in itertools.product(self, self.forgotten):
             person.once_had -= gone.hashes
@@ -98,14 +101,12 @@ class People:
         if change.kind is None or person.forgotten:
             return person
         if change.kind == Kind.FORGET:
-            self._release_name(person)
             person.forgotten = True
             return person
         if not change.in_force:
             person.once_had.update(hash_of(name) for name in [target.name if target else change.name] if name)
         elif change.kind == Kind.RENAME or (target and target is not person):
             (person.aliases if change.is_alias else person.former).add(hash_of(person.name))
-            self._release_name(person)
             if target:
                 person = self._join(person, target)
             else:
@@ -115,19 +116,12 @@ class People:
         return person
 
     def _take_name(self, person: Person) -> None:
-        if person.forgotten:
-            return
-        namesake = self._by_name.get(names.key(person.name))
-        if namesake and namesake is not person:
+        if namesake := self._by_name.get(names.key(person.name)):
+            person.namesakes |= {namesake.id, *namesake.namesakes}
             self._join(namesake, person)
         self._by_name[names.key(person.name)] = person
 
-    def _release_name(self, person: Person) -> None:
-        if self._by_name.get(names.key(person.name)) is person:
-            del self._by_name[names.key(person.name)]
-
     def _join(self, person: Person, kept: Person) -> Person:
-        self._release_name(person)
         self._by_id.update(dict.fromkeys(person.ids, kept))
         kept.ids |= person.ids
         kept.aliases |= person.aliases

@@ -114,7 +114,7 @@ class Claims:
         unchanged = [(name, own) for name, own in shared if names.key(given.get(own, "")) == names.key(name)]
         for name, person_id in unchanged:
             if name != given[person_id] == registry.name_of(person_id):  # only its letter case has changed
-                decisions.rename(db, Subject(person_id, given[person_id]), name, self._source)
+                people.rename(db, Subject(person_id, given[person_id]), name, self._source)
         owners, renamed = dict(unchanged), dict[str, Subject]()
         for (name, person_id), claims in sorted(shared.items(), key=lambda pair: -pair[1][-1].decision):
             person = registry.get(person_id)
@@ -122,6 +122,8 @@ class Claims:
             if person and is_free and self._keeps_faces(person, claims):
                 owners[name], renamed[name] = person_id, Subject(person_id, person.name)
         leaving = [registry.get(own.id) for own in renamed.values()]
+        for own in renamed.values():  # all of them first, since two who swap names are namesakes halfway through
+            people.bind_namesakes(db, own, self._source)
         for name, own in renamed.items():
             if (holder := registry.called(name)) and holder not in leaving:
                 renaming.merge(db, own, Subject(holder.id, name), self._source)

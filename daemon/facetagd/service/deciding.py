@@ -103,7 +103,7 @@ def undo(db: Database, number: int | None, source: Source) -> Batch:
             if number is None:
                 raise FacetagdError("There is no decision to take back.")
             raise UsageError(f"No decision {number} is in force. See the history.")
-        if standing[0].kind == Kind.FORGET:
+        if any(decision.kind == Kind.FORGET for decision in standing):
             raise FacetagdError(
                 "That decision was to forget someone, and what is erased cannot be brought back. "
                 "To take back an earlier one, give its number from the history."

@@ -79,7 +79,7 @@ def _is_news(db: Database, face: int, entry: Recorded) -> bool:
 
 
 def _was_undone(changes: list[Change], entry: Recorded) -> bool:
-    """For an entry that holds no decision: whether the file is later than all that we know to be decided of its face."""
+    """For an entry with no decision: whether the file is later than every decision that we know of its face."""
     return bool(changes) and all(change.time < entry.decided for change in changes)
 
 
@@ -128,9 +128,9 @@ def _follow_rename(db: Database, pack: Pack, face: int, entry: Recorded) -> None
         else:
             continue
         if holder:
-            decisions.merge(db, subject, identities.subject_of(holder), Source.RECORD, when=when)
+            people.merge(db, subject, identities.subject_of(holder), Source.RECORD, when=when)
         elif names.is_usable(entry.person):
-            decisions.rename(db, subject, entry.person, Source.RECORD, when=when)
+            people.rename(db, subject, entry.person, Source.RECORD, when=when)
 
 
 def _is_theirs(db: Database, pack: Pack, face: int, person_id: str) -> bool:

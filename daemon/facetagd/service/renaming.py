@@ -14,7 +14,7 @@ def rename(db: Database, person: Person, name: str, source: Source) -> None:
     if identities.namesake(db, person, name):
         raise UsageError(f"Someone is already called {name}. If they are one person, use `facetagd merge`.")
     if name != person.name:
-        decisions.rename(db, subject_of(person), name, source)
+        people.rename(db, subject_of(person), name, source)
 
 
 def merge(db: Database, person: Subject, kept: Subject, source: Source, claim: str | None = None) -> int:
@@ -22,7 +22,7 @@ def merge(db: Database, person: Subject, kept: Subject, source: Source, claim: s
     registry = people.read(db)
     named = [face for own in (person, kept) for face in conclusions.named_faces(db, registry.name_of(own.id))]
     with decisions.batch(db):
-        decisions.merge(db, person, kept, source, claim)
+        people.merge(db, person, kept, source, claim)
         verdicts = read_verdicts(db)
         joined = verdicts.registry.get(kept.id)
         disputed = [face for face in named if joined and verdicts.is_rejected(face, joined.id)]
@@ -38,6 +38,7 @@ def faces_to_forget(db: Database, person: Person) -> list[int]:
 
 def forget(db: Database, person: Person, source: Source) -> None:
     with decisions.batch(db):
+        people.bind_namesakes(db, subject_of(person), source)
         decisions.decide(db, Kind.FORGET, source, faces_to_forget(db, person), subject_of(person))
 
 

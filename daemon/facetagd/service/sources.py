@@ -69,7 +69,7 @@ def read_spellings(db: Database, config: Config, pack: Pack) -> None:
             spellings = (name, *config.people[name].aliases)
             is_respelt = person.name != name and names.key(person.name) in map(names.key, spellings)
             if is_respelt and not person.renamed_by and (SPELLING, person.id) not in made:
-                decisions.rename(db, identities.subject_of(person), name, Source.CONFIG, SPELLING)
+                people.rename(db, identities.subject_of(person), name, Source.CONFIG, SPELLING)
             for alias in config.people[name].aliases:
                 other = people.read(db).called(alias)
                 if other and other is not people.read(db).get(person.id) and (ALIAS, other.id) not in made:

@@ -46,7 +46,9 @@ def list_after_take_back(db: Database, config: Config) -> None:
     unkept = [path for path in _candidates(config) if path not in kept]
     with db.transaction():
         leftovers.recheck(db, all_with_a_record=True)
-        leftovers.add(db, (path for path in ledger.tagged_files(db) if os.fspath(path) not in kept))
+        backups = tuple(os.path.join(folder, "") for folder in db.note("moved_from", []))
+        tagged = (path for path in map(os.fspath, ledger.tagged_files(db)) if not path.startswith(backups))
+        leftovers.add(db, (Path(path) for path in tagged if path not in kept))
         for path in map(Path, unkept):
             with suppress(OSError):
                 leftovers.add_if_changed(db, path, files.stamp(path))

@@ -5,7 +5,7 @@ import itertools
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from facetagd.decision import CLAIMING, Kind, Source
+from facetagd.decision import BY_HAND, CLAIMING, Kind, Source
 from facetagd.store import entries
 from facetagd.store.database import Database
 from facetagd.store.entries import Entry
@@ -95,9 +95,16 @@ def _without_repeats(own: list[Entry], shared: set[int], new: list[Entry]) -> li
     The repeats are later than the corrections in the backup, and would overrule them.
     """
     claims = {(d["source"], d["claim"], d.get("person")): d for d in new if d.get("claim")}
-    end, people, kept = max(decision["time"] for decision in new), {}, []
+    end, kept = max(decision["time"] for decision in new), []
     said = {statement for decision in new for statement in _statements(decision)}
     makers = {decision.get("person_id"): decision for decision in reversed(own)}
+    last_names = {d.get("target_id") or d["person_id"]: d.get("new_name") or d.get("person") for d in new if _names(d)}
+    holders = {name: person for person, name in last_names.items() if name}
+    people = {
+        person: holders[maker["person"]]
+        for person, maker in makers.items()
+        if person and maker["id"] not in shared and maker.get("person") in holders
+    }
     for decision in own:
         first = claims.get((decision["source"], decision.get("claim"), decision.get("person")))
         is_known_record = decision["source"] == Source.RECORD and (
@@ -114,6 +121,11 @@ def _without_repeats(own: list[Entry], shared: set[int], new: list[Entry]) -> li
             people[decision["person_id"]] = first["person_id"]
     _replace_ids(kept, people)
     return kept
+
+
+def _names(decision: Entry) -> bool:
+    """Whether the owner gave a name with it that was the person's own at the time."""
+    return "person_id" in decision and (decision["source"] in BY_HAND or "new_name" in decision)
 
 
 def _statements(decision: Entry) -> Iterator[tuple[str, str | None, str]]:

@@ -151,6 +151,7 @@ def names_given(db: Database, source: Source) -> dict[str, str]:
     rows = db.execute(
         """SELECT person_id, CASE WHEN claim IS NULL THEN new_name ELSE person END, max(id) FROM decisions
         WHERE source = ? AND person IS NOT NULL AND (kind IN ('rename', 'merge')) = (claim IS NULL)
+        AND NOT (kind = 'merge' AND person = new_name)
         GROUP BY person_id""",
         (source,),
     )

@@ -27,8 +27,8 @@ class Decision(NamedTuple):
 
 Batch = list[Decision]
 
-# A rename to the same name only notes that a source has caught up with it.
-SHOWN = "undoes IS NULL AND (kind != 'rename' OR person IS NULL OR person != new_name)"
+# A rename or a merge that changes no name is only bookkeeping.
+SHOWN = "undoes IS NULL AND (person IS NULL OR new_name IS NOT person)"
 SELECT = f"""SELECT id, coalesce(batch, id), time, kind, source, person, new_name,
     (SELECT count(*) FROM marks WHERE decision_id = decisions.id), undone_by, suspended
 FROM decisions WHERE {SHOWN}"""

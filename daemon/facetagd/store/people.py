@@ -1,23 +1,47 @@
 """Reading who there is from the decisions."""
 
-from facetagd.decision import NameChange
+from facetagd.decision import NameChange, Source
 from facetagd.people.registry import People
+from facetagd.store import decisions
 from facetagd.store.database import Database
-from facetagd.store.decisions import IN_FORCE
+from facetagd.store.decisions import IN_FORCE, Subject
 
 
 def read(db: Database) -> People:
     version = db.note("people_version")
     if db.people is None or db.people[0] != version:
         rows = db.execute(
-            f"""SELECT decisions.id, coalesce(batch, decisions.id), time, NULL AS step, person_id, person, NULL, 0, 1
+            f"""SELECT decisions.id, time, NULL AS step, person_id, person, NULL, 0, 1
             FROM people JOIN decisions ON decisions.id = decision_id
-            UNION ALL SELECT id, coalesce(batch, id), coalesce(changed, time), kind, person_id, new_name, target_id,
+            UNION ALL SELECT id, coalesce(changed, time), kind, person_id, new_name, target_id,
                 claim IS NOT NULL, {IN_FORCE}
             FROM decisions WHERE kind IN ('rename', 'merge', 'forget') AND person_id IS NOT NULL ORDER BY 1, step"""
         )
         db.people = version, People(NameChange(*row) for row in rows)
     return db.people[1]
+
+
+def rename(
+    db: Database, person: Subject, name: str, source: Source, claim: str | None = None, when: float | None = None
+) -> None:
+    with decisions.batch(db):
+        bind_namesakes(db, person, source)
+        decisions.rename(db, person, name, source, claim, when)
+
+
+def merge(
+    db: Database, person: Subject, kept: Subject, source: Source, claim: str | None = None, when: float | None = None
+) -> None:
+    with decisions.batch(db):
+        bind_namesakes(db, person, source)
+        decisions.merge(db, person, kept, source, claim, when)
+
+
+def bind_namesakes(db: Database, subject: Subject, source: Source) -> None:
+    """Before a person's name changes: those who are one with them only by that name are merged for good."""
+    if person := read(db).get(subject.id):
+        for namesake in sorted(person.namesakes):
+            decisions.merge(db, Subject(namesake, subject.name), Subject(person.id, subject.name), source)
 
 
 def is_dormant(db: Database, ids: set[str]) -> bool:

@@ -74,7 +74,8 @@ def samples(db: Database, folder: Folder) -> list[tuple[str, int]]:
 
 
 def move_folder(db: Database, folder: Folder, path: Path) -> None:
-    """Its files are copies, whose ctimes say nothing of what we read."""
+    """Its files are copies, whose ctimes say nothing of what we read. Any that stay at the old path are a backup."""
+    db.set_note("moved_from", sorted({*db.note("moved_from", []), str(folder.path)} - {str(path)}))
     db.execute("UPDATE photos SET ctime_ns = 0 WHERE folder_id = ?", (folder.id,))
     db.execute("DELETE FROM listings WHERE folder_id = ?", (folder.id,))
     db.execute("UPDATE folders SET path = ? WHERE id = ?", (os.fsencode(path), folder.id))
