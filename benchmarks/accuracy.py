@@ -14,10 +14,10 @@ from unittest.mock import patch
 
 from facetagd.config.load import load
 from facetagd.config.schema import Clustering
-from facetagd.people import affinity, constraints, crowd, match, shots
-from facetagd.people.population import Population
-from facetagd.reports import lists
-from facetagd.service.naming import Naming
+from facetagd.pipeline.concluding import Concluder
+from facetagd.queries import lists
+from facetagd.recognition import affinity, cohort, constraints, match, near_duplicates
+from facetagd.recognition.embedding_table import EmbeddingTable
 from facetagd.store import database
 from libraries import Library, Scores
 from measure import use_shared_models
@@ -72,7 +72,7 @@ def regrouped(library: Library, clustering: Clustering) -> Scores:
     config = load(library.root / "config.yaml").model_copy(update={"clustering": clustering})
     with closing(database.connect(config.state_dir)) as db:
         db.executescript("DELETE FROM conclusions; DELETE FROM notes WHERE key IN ('clustered', 'concluded')")
-        Naming(db, config.models.load()).conclude(config, afresh=True).store(db)
+        Concluder(db, config.models.load()).conclude(config, afresh=True).store(db)
         return library.score(list(lists.faces(db)))
 
 
@@ -101,9 +101,9 @@ def methods(work: Path, seeds: list[int]) -> None:
 
 def stored_as(position: int, value: Callable[[tuple], object]) -> object:
     """Changes one field of each face as it is read."""
-    extend = Population.extend
+    extend = EmbeddingTable.extend
     return patch.object(
-        Population,
+        EmbeddingTable,
         "extend",
         lambda self, faces: extend(self, [(*face[:position], value(face), *face[position + 1 :]) for face in faces]),
     )
@@ -120,12 +120,12 @@ def evidence(work: Path, seeds: list[int]) -> None:
                 patch.object(affinity, "SAME_TIME", 0),
                 patch.object(affinity, "BASE", affinity.BASE + affinity.SAME_TIME / 2),
             ],
-            "No `born`": [patch("facetagd.service.naming.calendar.timegm", lambda _: -math.inf)],
-            "Repeats count in full": [patch.object(shots, "join", lambda faces, known, *_: known)],
+            "No `born`": [patch("facetagd.pipeline.concluding.calendar.timegm", lambda _: -math.inf)],
+            "Repeats count in full": [patch.object(near_duplicates, "join", lambda faces, known, *_: known)],
             "One photo may show a person twice": [patch.object(constraints, "MIRRORS", 1)],
-            "Common looks are not played down": [patch.object(crowd, "DAMPING", 1e3)],
+            "Common looks are not played down": [patch.object(cohort, "DAMPING", 1e3)],
             "One level of chance for all": [
-                patch.object(crowd.Crowd, "chance", lambda _, views: 0.36 + 0 * views[..., 0])
+                patch.object(cohort.Cohort, "chance", lambda _, views: 0.36 + 0 * views[..., 0])
             ],
             "No lead over other groups": [patch.object(match, "OVER_RIVAL", -math.inf)],
         }.items():

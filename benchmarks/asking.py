@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from facetagd.config.schema import Config
-from facetagd.service.looking import Looking
+from facetagd.queries.unstored_analysis import UnstoredAnalysis
 from measure import SHARED, facetagd, run, tool, use_shared_models
 from owner import faces_of, who_is_who
 
@@ -84,12 +84,15 @@ def pairs(library: Path) -> tuple[Share, Share]:
 def compared(count: int, seed: int) -> tuple[float, float]:
     """The share of right answers, on so many pairs of one person and of two. People are drawn evenly."""
     rng, config = random.Random(seed), Config.model_construct(folders=())
-    looking, people = Looking(config, config.models.load()), [sorted(own.iterdir()) for own in sorted(LFW.iterdir())]
-    faces, several = cache(looking.usable_faces), [photos for photos in people if len(photos) > 1]
+    analysis, people = (
+        UnstoredAnalysis(config, config.models.load()),
+        [sorted(own.iterdir()) for own in sorted(LFW.iterdir())],
+    )
+    faces, several = cache(analysis.usable_faces), [photos for photos in people if len(photos) > 1]
 
     def right(one: Path, other: Path) -> bool:
         both = faces(one), faces(other)
-        return all(both) and looking.compare(*both).same == (one.parent == other.parent)
+        return all(both) and analysis.compare(*both).same == (one.parent == other.parent)
 
     same = sum(right(*rng.sample(rng.choice(several), 2)) for _ in range(count))
     return same / count, sum(right(*map(rng.choice, rng.sample(people, 2))) for _ in range(count)) / count

@@ -21,13 +21,13 @@ import psutil
 import synthetic
 from daemon import says, seconds_until
 from facetagd.config.load import load
-from facetagd.faces.pack import DEFAULT, load_pack
-from facetagd.people import index
-from facetagd.people.groups import Grouper
-from facetagd.people.population import Population
-from facetagd.people.verdicts import Verdicts
-from facetagd.service.finding import Finding
-from facetagd.store import database
+from facetagd.domain.label_state import LabelState
+from facetagd.domain.pack import DEFAULT, load_pack
+from facetagd.pipeline.stages.discover import Discovery
+from facetagd.recognition import index
+from facetagd.recognition.embedding_table import EmbeddingTable
+from facetagd.recognition.grouper import Grouper
+from facetagd.store import database, notes
 from measure import SHARED, facetagd, run, tool, use_shared_models
 from owner import answer, fetch, page_of
 
@@ -48,9 +48,9 @@ def bcubed(people: np.ndarray, labels: np.ndarray) -> float:
 
 
 def search_loss(vectors: np.ndarray, people: np.ndarray, years: np.ndarray, pictures: np.ndarray) -> None:
-    faces, count = Population(vectors.shape[1]), len(vectors)
+    faces, count = EmbeddingTable(vectors.shape[1]), len(vectors)
     faces.extend([(n, pictures[n], 0.9, years[n] * synthetic.YEAR, vectors[n].tobytes()) for n in range(count)])
-    grouper = Grouper(faces, Verdicts(), load_pack(DEFAULT).thresholds)
+    grouper = Grouper(faces, LabelState(), load_pack(DEFAULT).thresholds)
     approximate = bcubed(people, grouper.afresh().labels)
     with patch.object(index, "EXACT_WORK", count**2):
         exact = bcubed(people, grouper.afresh().labels)
@@ -66,7 +66,7 @@ def indexed(work: Path, count: int, seed: int) -> None:
         (library / "config.yaml").write_text(settings)
         run(facetagd(library, "scan"))
     db = database.connect(library / "state")
-    db.set_note("clustered", {})
+    notes.CLUSTERED.reset(db)
     cost = run(facetagd(library, "scan"))
     print(f"| {count:,} faces: re-clustering, as a whole `scan` | {cost.cpu:.0f} CPU-s, {cost.megabytes:.0f} MB |")
     groups = db.column("SELECT group_id FROM conclusions WHERE face_id >= 1000000 ORDER BY face_id")
@@ -148,7 +148,7 @@ def rescan(work: Path, seed: int) -> None:
         for suffix in (".jpg", ".jpg.xmp")[: 1 + (number % 3 == 0)]:
             (folder / f"IMG_{number}{suffix}").touch()
     db = database.connect(library / "state")
-    Finding(db, load(library / "config.yaml")).rescan()
+    Discovery(db, load(library / "config.yaml")).rescan()
     db.execute("UPDATE photos SET status = 'done' WHERE status = 'pending'")
     run(facetagd(library, "scan"))
     find = ["find", str(library / "photos"), "-printf", "%s %T@"]

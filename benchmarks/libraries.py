@@ -13,13 +13,13 @@ import xxhash
 from PIL import Image
 
 from facetagd.config.load import load
-from facetagd.photos.watch import Hint
-from facetagd.reports import lists
-from facetagd.service import analysis, finding
-from facetagd.service.control import Order
-from facetagd.service.engine import Engine
-from facetagd.service.scan import scan
-from facetagd.service.workers import Worker
+from facetagd.media.watch import Hint
+from facetagd.pipeline.engine import Engine
+from facetagd.pipeline.executors.workers import Worker
+from facetagd.pipeline.order import Order
+from facetagd.pipeline.stages import analyse, discover
+from facetagd.queries import lists
+from facetagd.runtime.scan import scan
 from facetagd.store import database
 from facetagd.store.photos import Photo
 from measure import SHARED, run, tool
@@ -48,7 +48,7 @@ class RememberingWorker(Worker):
                 file.write_bytes(pickle.dumps(found))
 
 
-analysis.Worker, finding.SETTLE = RememberingWorker, 0
+analyse.Worker, discover.SETTLE = RememberingWorker, 0
 
 
 class Library:

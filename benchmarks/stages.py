@@ -19,9 +19,9 @@ import cv2
 import onnxruntime
 import simplejpeg
 
-from facetagd.faces.analyse import Analyser
-from facetagd.faces.pack import DEFAULT, load_pack
-from facetagd.photos.picture import Picture
+from facetagd.domain.pack import DEFAULT, load_pack
+from facetagd.media.image_file import ImageFile
+from facetagd.vision.analyser import Analyser
 
 spent: Counter[str] = Counter()
 
@@ -46,7 +46,7 @@ def main() -> None:
             "detector" if outputs else "embedder", run, self, outputs, feed
         )
         for path in sorted((library / "photos").rglob("*.jpg")):
-            picture = timed("open", lambda path=path: Picture(path.read_bytes()))
+            picture = timed("open", lambda path=path: ImageFile(path.read_bytes()))
             timed("faces", analyser.faces, timed("pixels", picture.pixels))
             # The least that a decoder can do: an eighth of the size, in grey.
             timed(

@@ -13,11 +13,11 @@ from pathlib import Path
 
 import numpy as np
 
-from facetagd import ids
 from facetagd.config.load import load
-from facetagd.decision import Kind, Source
-from facetagd.people.affinity import YEAR
-from facetagd.people.index import unit
+from facetagd.domain import ids
+from facetagd.domain.decision import Kind, Source
+from facetagd.recognition.affinity import YEAR
+from facetagd.recognition.index import unit
 from facetagd.store import database, decisions
 from facetagd.store.decisions import Subject
 

@@ -6,11 +6,11 @@ import sys
 import pytest
 from hypothesis import settings
 
+from facetagd.domain.pack import load_pack
 from facetagd.errors import ModelsError
-from facetagd.faces.analyse import Analyser
-from facetagd.faces.fetch import ensure_models, missing_models
-from facetagd.faces.pack import load_pack
-from facetagd.service import finding
+from facetagd.pipeline.stages import discover
+from facetagd.vision.analyser import Analyser
+from facetagd.vision.download import ensure_models, missing_models
 from support import CHECKOUT, SHARED, Library, RealLibrary, need_shared
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
@@ -66,7 +66,7 @@ def analyser(pack, models, graphs):
 
 @pytest.fixture
 def library(tmp_path, analyser, graphs, monkeypatch):
-    monkeypatch.setattr(finding, "SETTLE", 0)  # in this process only: commands and daemons wait as they should
+    monkeypatch.setattr(discover, "SETTLE", 0)  # in this process only: commands and daemons wait as they should
     library = Library(tmp_path, graphs)
     yield library
     library.close()
@@ -85,7 +85,7 @@ def named(library):
 
 @pytest.fixture
 def real(tmp_path, analyser, graphs, monkeypatch):
-    monkeypatch.setattr(finding, "SETTLE", 0)
+    monkeypatch.setattr(discover, "SETTLE", 0)
     library = RealLibrary(tmp_path, graphs)
     library.scan()
     assert library.name("tony1.jpg") == "Tony"

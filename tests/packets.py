@@ -3,7 +3,7 @@
 import xml.etree.ElementTree as Tree
 from collections import Counter
 
-from facetagd.tags.rdf import NAMESPACES
+from facetagd.xmp.packet import NAMESPACES
 
 
 def xmp(body="", attributes=""):

@@ -25,13 +25,13 @@ import yaml
 from PIL import Image, ImageEnhance
 
 from facetagd.config.load import load
-from facetagd.geometry import Box
-from facetagd.reports import lists, status
-from facetagd.service.scan import scan
+from facetagd.domain.geometry import Box
+from facetagd.queries import lists, status
+from facetagd.runtime.scan import scan
 from facetagd.store import database
-from facetagd.tags import embed
-from facetagd.tags.rdf import Packet
-from facetagd.tags.regions import MWG
+from facetagd.xmp.carriers import embed
+from facetagd.xmp.packet import Packet
+from facetagd.xmp.regions import MWG
 from packets import bag, regions, xmp
 
 CHECKOUT = Path(__file__).resolve().parent.parent

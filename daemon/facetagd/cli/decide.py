@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from facetagd import ids
 from facetagd.cli.options import ConfigFile, open_library
-from facetagd.decision import Source
+from facetagd.domain import ids
+from facetagd.domain.decision import Source
 from facetagd.errors import UsageError
 from facetagd.wording import plural
 
@@ -29,50 +29,52 @@ def name(
     config_file: ConfigFile = None,
 ) -> None:
     """Say who some groups or faces are."""
-    from facetagd.service import deciding, identities
+    from facetagd.labelling import face_decisions, identities
 
     if len(words) < 2:
         raise UsageError('Give at least one id and then the name, like: facetagd name g7k2mq "Maya Rao"')
     labels = _labels(words[:-1], (ids.GROUP, ids.FACE), " Put a name with spaces in quotes.")
     with _deciding(config_file) as (db, config):
-        person = identities.typed(db, config, deciding.checked_name(db, words[-1]))
-        print(f"Confirmed {plural(deciding.confirm(db, labels, person, Source.COMMAND), 'face')} as {person.name}.")
+        person = identities.typed(db, config, face_decisions.checked_name(db, words[-1]))
+        print(
+            f"Confirmed {plural(face_decisions.confirm(db, labels, person, Source.COMMAND), 'face')} as {person.name}."
+        )
 
 
 def accept(words: Ids, config_file: ConfigFile = None) -> None:
     """Confirm some faces or groups as the person they are taken for."""
-    from facetagd.service import deciding
+    from facetagd.labelling import face_decisions
     from facetagd.store.decisions import batch
 
     with _deciding(config_file) as (db, _):
         meant = _by_person(db, words)
         with batch(db):
             for person, labels in meant.items():
-                deciding.confirm(db, labels, person, Source.COMMAND)
+                face_decisions.confirm(db, labels, person, Source.COMMAND)
                 print(f"Confirmed as {person.name}: {', '.join(labels)}.")
 
 
 def reject(words: Ids, config_file: ConfigFile = None) -> None:
     """Say that some faces or groups are not who they are taken for."""
-    from facetagd.service import deciding
+    from facetagd.labelling import face_decisions
     from facetagd.store.decisions import batch
 
     with _deciding(config_file) as (db, _):
         meant = _by_person(db, words)
         with batch(db):
             for person, labels in meant.items():
-                deciding.reject(db, labels, person, Source.COMMAND)
+                face_decisions.reject(db, labels, person, Source.COMMAND)
                 print(f"Not {person.name}: {', '.join(labels)}.")
 
 
 def ignore(words: Ids, config_file: ConfigFile = None) -> None:
     """Never ask about these strangers, or these things that are no faces, again."""
-    from facetagd.service import deciding
+    from facetagd.labelling import face_decisions
 
     labels = _labels(words, (ids.GROUP, ids.FACE))
     with _deciding(config_file) as (db, _):
-        deciding.check_unnamed(db, labels)
-        print(f"Ignored {plural(deciding.ignore(db, labels, Source.COMMAND), 'face')}.")
+        face_decisions.check_unnamed(db, labels)
+        print(f"Ignored {plural(face_decisions.ignore(db, labels, Source.COMMAND), 'face')}.")
 
 
 def split(
@@ -80,37 +82,37 @@ def split(
     config_file: ConfigFile = None,
 ) -> None:
     """Say that some faces are not the same person as the rest of their group."""
-    from facetagd.service import deciding
+    from facetagd.labelling import face_decisions
 
     labels = _labels(words, (ids.FACE,))
     with _deciding(config_file) as (db, _):
-        group = deciding.split(db, labels, Source.COMMAND)
+        group = face_decisions.split(db, labels, Source.COMMAND)
         print(f"Split {group}. Its other faces go to the side that they are more like.")
 
 
 def undo(number: Number = None, config_file: ConfigFile = None) -> None:
     """Take back all that the latest action decided, or an earlier one."""
-    from facetagd.reports.decisions import SOURCES, in_words
-    from facetagd.service import deciding
+    from facetagd.labelling import face_decisions
+    from facetagd.queries.history_lines import SOURCES, in_words
 
     with _deciding(config_file) as (db, _):
-        batch = deciding.undo(db, number, Source.COMMAND)
+        batch = face_decisions.undo(db, number, Source.COMMAND)
         print(f"Took back what was decided {SOURCES[batch[0].source]}: {in_words(batch)}.")
 
 
 def redo(number: Number = None, config_file: ConfigFile = None) -> None:
     """Take back the last undo, or that of an earlier action."""
-    from facetagd.reports.decisions import SOURCES, in_words
-    from facetagd.service import deciding
+    from facetagd.labelling import face_decisions
+    from facetagd.queries.history_lines import SOURCES, in_words
 
     with _deciding(config_file) as (db, _):
-        batch = deciding.redo(db, number, Source.COMMAND)
+        batch = face_decisions.redo(db, number, Source.COMMAND)
         print(f"Brought back what was decided {SOURCES[batch[0].source]}: {in_words(batch)}.")
 
 
 @contextmanager
 def _deciding(config_file: Path | None) -> "Iterator[tuple[Database, Config]]":
-    from facetagd.service.scan import deciding
+    from facetagd.runtime.scan import deciding
 
     with open_library(config_file) as (db, config), deciding(db, config) as running:
         yield db, config
@@ -118,11 +120,11 @@ def _deciding(config_file: Path | None) -> "Iterator[tuple[Database, Config]]":
 
 
 def _by_person(db: "Database", words: Sequence[str]) -> "dict[Subject, list[str]]":
-    from facetagd.service import deciding, identities
+    from facetagd.labelling import face_decisions, identities
 
     by_person = defaultdict(list)
     for label in _labels(words, (ids.GROUP, ids.FACE)):
-        by_person[identities.subject_of(deciding.taken_for(db, label))].append(label)
+        by_person[identities.subject_of(face_decisions.taken_for(db, label))].append(label)
     return by_person
 
 

@@ -33,9 +33,9 @@ def demo(
 def _story(folder: Path) -> None:
     from PIL import Image, ImageOps
 
-    from facetagd.portrait import path as portrait_path
-    from facetagd.tags.rdf import Packet
-    from facetagd.tags.regions import MWG, format_box
+    from facetagd.media.bundled import path as portrait_path
+    from facetagd.xmp.packet import Packet
+    from facetagd.xmp.regions import MWG, format_box
 
     photos, config = folder / "photos", folder / "config.yaml"
     photos.mkdir(parents=True)

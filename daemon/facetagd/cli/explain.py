@@ -11,8 +11,8 @@ from facetagd.errors import BadPhotoError, FacetagdError
 from facetagd.wording import plural, printable
 
 if TYPE_CHECKING:
-    from facetagd.faces.face import Face
-    from facetagd.service.looking import Looking
+    from facetagd.domain.face import Face
+    from facetagd.queries.unstored_analysis import UnstoredAnalysis
 
 
 def explain(
@@ -22,15 +22,15 @@ def explain(
     config_file: ConfigFile = None,
 ) -> None:
     """Say why a photo has, or lacks, a name."""
-    from facetagd.reports import explanation, outputs
-    from facetagd.service import explaining
+    from facetagd.queries import explanation
+    from facetagd.render import explanation_text, outputs
 
     with open_library(config_file) as (db, config):
         outputs.check(image, config)
-        found = explaining.explain(db, config, photo.expanduser().resolve())
-    print(json.dumps(found.facts) if as_json else "\n".join(explanation.as_text(found.facts)))
+        found = explanation.explain(db, config, photo.expanduser().resolve())
+    print(json.dumps(found.facts) if as_json else "\n".join(explanation_text.as_text(found.facts)))
     if image:
-        from facetagd.reports import explanation_picture
+        from facetagd.render import explanation_picture
 
         if found.pixels is None:
             raise FacetagdError(f"{photo} cannot be read, so {image} was not drawn.")
@@ -44,12 +44,12 @@ def compare(
     config_file: ConfigFile = None,
 ) -> None:
     """Say whether two photos show the same person."""
-    from facetagd.service.looking import Looking
+    from facetagd.queries.unstored_analysis import UnstoredAnalysis
 
     config = config_or_defaults(config_file)
-    looking = Looking(config, config.models.load())
-    faces = [_faces(looking, path.expanduser()) for path in (one, other)]
-    found = looking.compare(*faces)
+    analysis = UnstoredAnalysis(config, config.models.load())
+    faces = [_faces(analysis, path.expanduser()) for path in (one, other)]
+    found = analysis.compare(*faces)
     if as_json:
         sides = zip("ab", (one, other), faces, (found.one, found.other), strict=True)
         photos = {key: {"path": str(path), "faces": len(own), "box": face.box} for key, path, own, face in sides}
@@ -61,13 +61,13 @@ def compare(
         if len(own) > 1:
             place = "{:.0%} from the left and {:.0%} from the top".format(*face.box.centre)
             print(f"Of {plural(len(own), 'face')} in {printable(str(path))}, the closest is {place}.")
-    if not looking.pack.calibrated:
-        print(f"{looking.pack.name} has no thresholds of its own. `facetagd models evaluate` recommends some.")
+    if not analysis.pack.calibrated:
+        print(f"{analysis.pack.name} has no thresholds of its own. `facetagd models evaluate` recommends some.")
 
 
-def _faces(looking: "Looking", path: Path) -> "list[Face]":
+def _faces(analysis: "UnstoredAnalysis", path: Path) -> "list[Face]":
     try:
-        faces = looking.usable_faces(path)
+        faces = analysis.usable_faces(path)
     except BadPhotoError as error:
         raise FacetagdError(f"Cannot read {path}: {error}.") from None
     if not faces:

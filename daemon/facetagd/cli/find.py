@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from facetagd.cli import selecting as by
+from facetagd.cli import filters as by
 from facetagd.cli.options import AsCsv, AsJson, ConfigFile, open_library
 from facetagd.cli.table import form, print_lines
 from facetagd.wording import plural, printable
 
 if TYPE_CHECKING:
-    from facetagd.reports.export import Export
-    from facetagd.reports.ranking import Ranking
-    from facetagd.reports.selection import Selection
+    from facetagd.integrations.export import Export
+    from facetagd.queries.ranking import Ranking
+    from facetagd.queries.selection import Selection
     from facetagd.store.database import Database
     from facetagd.store.search import Hit
 
@@ -41,9 +41,10 @@ def find(
     config_file: ConfigFile = None,
 ) -> None:
     """List the photos of some people, or of someone in an example."""
-    from facetagd.reports import outputs, selection
+    from facetagd.queries import selection
+    from facetagd.render import outputs
 
-    shape, likeness = form(as_json, as_csv), by.Likeness(like or (), least, most, bool(plot))
+    shape, likeness = form(as_json, as_csv), by.SimilaritySearch(like or (), least, most, bool(plot))
     with open_library(config_file) as (db, config):
         outputs.check(plot, config)
         scope = by.scope(config, start, end, folders)
@@ -57,7 +58,7 @@ def find(
     if found.hits and found.ranking and not likeness.has_window and shape == "table":
         print(f"\n{_about_the_cut(found.ranking)}")
     if plot and found.ranking:
-        from facetagd.reports import ranking_plot
+        from facetagd.render import ranking_plot
 
         ranking_plot.draw(found.ranking, plot)
 
@@ -82,14 +83,14 @@ def export(
     config_file: ConfigFile = None,
 ) -> None:
     """Copy the photos that `find` would list, with their sidecars."""
-    from facetagd.cli.bar import counted
-    from facetagd.reports.export import Export
+    from facetagd.cli.progress_bar import counted
+    from facetagd.integrations.export import Export
 
     shape = form(as_json, as_csv)
     with open_library(config_file) as (db, config):
         job, scope = Export(destination, config, link), by.scope(config, start, end, folders)
         chosen = by.selection(db, config, people, any_of_them, without, suggested, no_faces, scope)
-        found = by.find(db, config, chosen, by.Likeness(like or (), least, most))
+        found = by.find(db, config, chosen, by.SimilaritySearch(like or (), least, most))
         places = _by_person(db, job, found.hits, chosen) if by_person else [(hit, "") for hit in found.hits]
     lines = (job.add(*place) for place in counted(places))
     if shape == "table" and places:
@@ -121,10 +122,12 @@ def _summary(job: "Export", link: bool) -> str:
 
 
 def _by_person(db: "Database", job: "Export", hits: "list[Hit]", chosen: "Selection") -> "list[tuple[Hit, str]]":
-    from facetagd.reports import albums, cast, outputs
+    from facetagd.integrations import albums
+    from facetagd.queries import appearances
+    from facetagd.render import outputs
     from facetagd.store import evidence
 
-    found = albums.sort_out(cast.read(db, {hit.picture for hit in hits}, chosen.suggested), hits, chosen.people)
+    found = albums.sort_out(appearances.read(db, {hit.picture for hit in hits}, chosen.suggested), hits, chosen.people)
     if not outputs.is_free(file := job.destination / albums.OVERVIEW):
         log.warning("%s is another program's, and is left as it is.", file)
     elif found:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from facetagd.cli import selecting as by
+from facetagd.cli import filters as by
 from facetagd.cli.options import AsJson, ConfigFile, open_library
 from facetagd.cli.table import form, print_lines
 from facetagd.errors import FacetagdError
@@ -25,7 +25,8 @@ def graph(
     config_file: ConfigFile = None,
 ) -> None:
     """Show who appears with whom."""
-    from facetagd.reports import cast, company, outputs
+    from facetagd.queries import appearances, cooccurrence_graph
+    from facetagd.render import cooccurrence_text, outputs
     from facetagd.store import evidence, search
 
     shape = form(as_json, as_csv)
@@ -33,24 +34,29 @@ def graph(
         outputs.check(image, config)
         outputs.check(graphml, config, (".graphml", ".xml"))
         by.warn_if_unfinished(db)
-        present = cast.read(db, search.analysed(db, by.scope(config, start, end, folders)))
-        built = company.build(present, named, most)
-        found = company.summary(built)
+        present = appearances.read(db, search.analysed(db, by.scope(config, start, end, folders)))
+        built = cooccurrence_graph.build(present, named, most)
+        found = cooccurrence_graph.summary(built)
         if shape == "json":
             print(json.dumps(found))
         elif shape == "csv":
             print_lines(found["edges"], shape, ("source", "target", "photos", "weight"), "")
         else:
-            print_lines(company.table(found), shape, company.COLUMNS, "Nobody who is known is in these photos.")
-            for remark in company.remarks(found):
+            print_lines(
+                cooccurrence_text.table(found),
+                shape,
+                cooccurrence_text.COLUMNS,
+                "Nobody who is known is in these photos.",
+            )
+            for remark in cooccurrence_text.remarks(found):
                 print(remark)
         if graphml:
-            outputs.write(graphml, company.as_graphml(built))
+            outputs.write(graphml, cooccurrence_text.as_graphml(built))
         if image and not built:
             raise FacetagdError(f"There is nobody to draw, so {image} was not written. Choose more photos.")
         if image:
-            from facetagd.reports import company_picture
+            from facetagd.render import cooccurrence_picture
 
             faces = zip((who.name for who in present.members), present.portraits().tolist(), strict=True)
             crops = {name: evidence.portrait(db, face)[2] for name, face in faces if name in built}
-            company_picture.draw(built, crops, image)
+            cooccurrence_picture.draw(built, crops, image)

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 import typer
 
 from facetagd.cli.options import ConfigFile, Yes, check_folders
+from facetagd.domain.viewers import VIEWERS, blind_to_sidecars
 from facetagd.errors import FacetagdError, UsageError
-from facetagd.tags.viewers import VIEWERS, blind_to_sidecars
 
 if TYPE_CHECKING:
     from facetagd.setup.starter import Choices
@@ -58,8 +58,8 @@ def init(
 
 
 def _write(file: Path, choices: "Choices", user: str | None, unit_file: Path) -> None:
-    from facetagd import files
     from facetagd.config.load import parse
+    from facetagd.fs import files
     from facetagd.setup import starter, unit
 
     _check_new(file, unit_file if choices.systemd else None)

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from facetagd import logs
-from facetagd.cli import ask, decide, demo, doctor, explain, find, graph, init, models, review, take_back, work
+from facetagd.cli import decide, demo, doctor, explain, find, graph, init, models, review, show, take_back, work
 from facetagd.errors import DamagedStateError, FacetagdError
 
 REBUILDING = "FACETAGD_REBUILDING"  # a database that is damaged again at once needs the owner
@@ -23,7 +23,7 @@ app = typer.Typer(
 )
 for command in (
     *(init.init, doctor.doctor, work.run, work.scan, work.retry, review.review),
-    *(ask.status, ask.faces, ask.people, ask.groups, ask.history),
+    *(show.status, show.faces, show.people, show.groups, show.history),
     *(decide.name, decide.accept, decide.reject, decide.ignore, decide.split, decide.undo, decide.redo),
     *(take_back.rename, take_back.merge, take_back.forget, take_back.untag, take_back.retag, work.restore),
     *(find.find, find.export, graph.graph, explain.explain, explain.compare),

@@ -11,8 +11,8 @@ from facetagd.cli.table import form, print_lines
 from facetagd.errors import UsageError
 
 if TYPE_CHECKING:
-    from facetagd.faces.pack import Pack
-    from facetagd.service.evaluating import Labelled
+    from facetagd.domain.pack import Pack
+    from facetagd.queries.labelled_faces import Labelled
 
 
 app = typer.Typer(rich_markup_mode=None)
@@ -24,7 +24,7 @@ def models(context: typer.Context, as_json: AsJson = False, config_file: ConfigF
     context.obj = config_file
     if context.invoked_subcommand:
         return
-    from facetagd.faces.pack import pack_names
+    from facetagd.domain.pack import pack_names
     from facetagd.store import database, namespaces
 
     config = config_or_defaults(config_file)
@@ -59,8 +59,8 @@ def evaluate(
     """Measure how well the pack tells people apart, and recommend thresholds."""
     import numpy as np
 
-    from facetagd.people.calibration import Scores
-    from facetagd.reports import evaluation
+    from facetagd.recognition.calibration import Scores
+    from facetagd.render import evaluation_report
 
     pack, labelled = _labelled(folder, plot, config_file or context.obj)
     vectors = [vector for own in labelled.values() for vector in own]
@@ -69,24 +69,27 @@ def evaluate(
     if not len(scores.same) or not len(scores.different):
         remedy = f"Give each person a folder in {folder}" if folder else "Name more faces, or give a FOLDER"
         raise UsageError(f"That needs two people, and two different photos of one of them. {remedy}.")
-    found = evaluation.summary(pack, scores, len(vectors))
+    found = evaluation_report.summary(pack, scores, len(vectors))
     if plot:
-        evaluation.plot(found, scores, plot)
-    print(json.dumps(found) if as_json else "\n".join(evaluation.as_text(found, scores)))
+        evaluation_report.plot(found, scores, plot)
+    print(json.dumps(found) if as_json else "\n".join(evaluation_report.as_text(found, scores)))
 
 
 def _labelled(folder: Path | None, plot: Path | None, config_file: Path | None) -> "tuple[Pack, Labelled]":
-    from facetagd.cli.bar import counted
-    from facetagd.reports import outputs
-    from facetagd.service import deciding, evaluating
-    from facetagd.service.looking import Looking
+    from facetagd.cli.progress_bar import counted
+    from facetagd.labelling import face_decisions
+    from facetagd.queries import labelled_faces
+    from facetagd.queries.unstored_analysis import UnstoredAnalysis
+    from facetagd.render import outputs
 
     config = config_or_defaults(config_file)
     outputs.check(plot, config)
     if folder:
         check_folders([folder])
-        looking = Looking(config, config.models.load())
-        return looking.pack, evaluating.faces_in(counted(evaluating.labelled_photos(folder.expanduser())), looking)
+        analysis = UnstoredAnalysis(config, config.models.load())
+        return analysis.pack, labelled_faces.faces_in(
+            counted(labelled_faces.labelled_photos(folder.expanduser())), analysis
+        )
     with open_library(config_file) as (db, config):
-        pack = deciding.scanned_pack(db, config)
-        return pack, evaluating.confirmed_faces(db, pack)
+        pack = face_decisions.scanned_pack(db, config)
+        return pack, labelled_faces.confirmed_faces(db, pack)

@@ -31,9 +31,9 @@ class NoLibraryError(UsageError):
 
 def find_config(file: Path | None, folders: Sequence[Path] | None = None) -> "Config":
     """Without a file: the one last used with the default state folder, one that `init` made, or the last folders."""
-    from facetagd.config import last_used
     from facetagd.config.load import load
     from facetagd.config.schema import Config, default_files, default_state_dir
+    from facetagd.store import last_used
 
     given = [folder.expanduser().resolve() for folder in folders or ()]
     last_file, last_folders = (None, []) if file else last_used.load(default_state_dir())
@@ -65,7 +65,7 @@ def check_folders(folders: Sequence[Path] | None) -> None:
 
 @contextmanager
 def open_library(file: Path | None) -> "Iterator[tuple[Database, Config]]":
-    from facetagd.service.control import guarded
+    from facetagd.runtime.control import guarded
     from facetagd.store import database
 
     config = find_config(file)

@@ -23,9 +23,9 @@ def review(
 ) -> None:
     """Name faces in a browser."""
     from facetagd.config import values
-    from facetagd.page.server import Server
-    from facetagd.review import link
-    from facetagd.service import control, signals
+    from facetagd.runtime import control, signals
+    from facetagd.store import notes, page_link
+    from facetagd.web.server import Server
 
     config, server = find_config(config_file), Server()
     try:
@@ -35,15 +35,15 @@ def review(
     with control.guarded(config.state_dir):
         db = control.open_for_work(config.state_dir)
         if new_link:
-            link.renew(config.state_dir)
+            page_link.renew(config.state_dir)
             control.wake(config.state_dir)
         running = control.is_daemon_running(config.state_dir)
-        if running and not listen and (existing := link.current(db, config)):
+        if running and not listen and (existing := page_link.current(db, config)):
             print(f"The daemon serves the page:\n\n  {existing}")
             return
         address = server.start(config, wanted)
     print(
-        f"Open this link, and keep it in the family. Ctrl+C ends the page.\n\n  {link.to(address, config)}\n",
+        f"Open this link, and keep it in the family. Ctrl+C ends the page.\n\n  {page_link.to(address, config)}\n",
         flush=True,
     )
     if address.is_local:
@@ -57,6 +57,6 @@ def review(
 
     def on_config(new: "Config") -> None:
         server.reconfigure(new)
-        db.set_note("page", address)
+        notes.PAGE_ADDRESS.set(db, address)
 
     run_daemon(config, None, on_config)  # somebody has to carry the answers to the files

@@ -9,7 +9,7 @@ import typer
 
 from facetagd.cli.options import ConfigFile, Yes, open_library
 from facetagd.cli.work import scan_with_progress
-from facetagd.decision import Kind, Source
+from facetagd.domain.decision import Kind, Source
 from facetagd.errors import FacetagdError, UsageError
 from facetagd.wording import plural, printable
 
@@ -22,11 +22,11 @@ LISTED = 10  # photos that keep another program's name
 
 def rename(old: str, new: str, config_file: ConfigFile = None) -> None:
     """Change a person's name in every file."""
-    from facetagd.service import deciding, identities, renaming
+    from facetagd.labelling import face_decisions, identities, person_decisions
 
     with _changing(config_file) as (db, config, say):
-        new, person = deciding.checked_name(db, new), identities.known_person(db, config, old)
-        renaming.rename(db, person, new, Source.COMMAND)
+        new, person = face_decisions.checked_name(db, new), identities.known_person(db, config, old)
+        person_decisions.rename(db, person, new, Source.COMMAND)
         say.append(f"{person.name} is now {new}.")
         say += _left_in_photos(db, config, person.name)
 
@@ -37,31 +37,31 @@ def merge(
     config_file: ConfigFile = None,
 ) -> None:
     """Say that two names are one person, and keep the second."""
-    from facetagd.service import identities, renaming
+    from facetagd.labelling import identities, person_decisions
 
     with _changing(config_file) as (db, config, say):
         person, kept = (identities.subject_of(identities.known_person(db, config, name)) for name in (source, target))
         if person == kept:
             raise UsageError(f"{source} and {target} are one person already.")
         say.append(f"{person.name} is now part of {kept.name}.")
-        if disputed := renaming.merge(db, person, kept, Source.COMMAND):
+        if disputed := person_decisions.merge(db, person, kept, Source.COMMAND):
             say.append(f"Once rejected as one of the two, and now waiting for you: {plural(disputed, 'face')}.")
         say += _left_in_photos(db, config, person.name)
 
 
 def forget(name: str, yes: Yes = False, config_file: ConfigFile = None) -> None:
     """Take a name out of every file, and erase that person's faces."""
-    from facetagd.service import identities, renaming
+    from facetagd.labelling import identities, person_decisions
     from facetagd.store import photos
 
     with _changing(config_file) as (db, config, say):
         person = identities.known_person(db, config, name)
-        count = len(renaming.faces_to_forget(db, person))
+        count = len(person_decisions.faces_to_forget(db, person))
         _ask(f"This erases {plural(count, 'face')} of {person.name}, and cannot be undone.", yes)
         say.append(f"{person.name} is forgotten.")
         if theirs := photos.named_by_others(db, person.name):
             say += _listing("Another program wrote the name for these, and it is left for you to remove there:", theirs)
-        renaming.forget(db, person, Source.COMMAND)
+        person_decisions.forget(db, person, Source.COMMAND)
 
 
 def untag(yes: Yes = False, config_file: ConfigFile = None) -> None:
@@ -85,8 +85,8 @@ def retag(config_file: ConfigFile = None) -> None:
 @contextmanager
 def _changing(config_file: Path | None) -> "Iterator[tuple[Database, Config, list[str]]]":
     """Around the decision. It yields a list for what to say once the files are up to date."""
-    from facetagd.reports import status_text
-    from facetagd.service.scan import deciding
+    from facetagd.render import status_text
+    from facetagd.runtime.scan import deciding
 
     say: list[str] = []
     with open_library(config_file) as (db, config):

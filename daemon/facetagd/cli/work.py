@@ -18,14 +18,14 @@ from facetagd.wording import plural
 
 if TYPE_CHECKING:
     from facetagd.config.schema import Config
-    from facetagd.reports.status import Status
+    from facetagd.queries.status import Status
     from facetagd.store.database import Database
 
 
 def run(folders: Folders = None, config_file: ConfigFile = None) -> None:
     """Watch the folders, and keep the names in them up to date."""
-    from facetagd.page.server import Server
-    from facetagd.review.folder import ReviewFolder
+    from facetagd.store.review_folder import ReviewFolder
+    from facetagd.web.server import Server
 
     check_folders(folders)
     try:
@@ -39,8 +39,8 @@ def run(folders: Folders = None, config_file: ConfigFile = None) -> None:
 
 
 def run_daemon(config: "Config", folders: list[Path] | None, on_config: "Callable[[Config], None]") -> None:
-    from facetagd.service.control import guarded
-    from facetagd.service.daemon import Daemon
+    from facetagd.runtime.control import guarded
+    from facetagd.runtime.daemon import Daemon
 
     with guarded(config.state_dir):
         Daemon(config, partial(find_config, config.file, folders) if config.file else lambda: config, on_config).run()
@@ -48,7 +48,7 @@ def run_daemon(config: "Config", folders: list[Path] | None, on_config: "Callabl
 
 def scan(folders: Folders = None, config_file: ConfigFile = None) -> None:
     """Do everything that is to be done, and exit."""
-    from facetagd.service import control
+    from facetagd.runtime import control
 
     check_folders(folders)
     config = find_config(config_file, folders)
@@ -80,7 +80,7 @@ def restore(
     config_file: ConfigFile = None,
 ) -> None:
     """Bring back the decisions in a backed-up journal. Later ones are kept."""
-    from facetagd.service import control
+    from facetagd.runtime import control
     from facetagd.store import journal
 
     config = find_config(config_file)
@@ -91,7 +91,7 @@ def restore(
 
 
 def _scan_and_report(db: "Database", config: "Config") -> None:
-    from facetagd.reports import status_text
+    from facetagd.render import status_text
 
     now, summary = scan_with_progress(db, config)
     print(summary, status_text.as_text(now, after_scan=True), sep="\n", end="")
@@ -99,17 +99,18 @@ def _scan_and_report(db: "Database", config: "Config") -> None:
 
 def scan_with_progress(db: "Database", config: "Config") -> "tuple[Status, str]":
     """Returns the status afterwards, and a line on what was done."""
-    from facetagd.cli.bar import display
-    from facetagd.reports import status
-    from facetagd.service import control, machine
-    from facetagd.service.progress import Progress
-    from facetagd.service.scan import scan as scan_library
-    from facetagd.store import conclusions, photos
+    from facetagd.cli.progress_bar import display
+    from facetagd.pipeline import machine
+    from facetagd.queries import status
+    from facetagd.runtime import control
+    from facetagd.runtime.progress import Progress
+    from facetagd.runtime.scan import scan as scan_library
+    from facetagd.store import conclusions, notes, photos
 
     machine.yield_to_others()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
     logs.to_stderr(logging.INFO).addFilter(lambda record: not hasattr(record, "in_status"))
-    before = {key: db.note(key, 0) for key in ("analysed", "written")}
+    before = {"analysed": notes.PICTURES_ANALYSED.get(db), "written": notes.FILES_WRITTEN.get(db)}
     with display() as shown:
         progress = Progress(db, shown)
         scan_library(db, config, progress.tick)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import yaml
 
-from facetagd import names
+from facetagd.domain import names
 
 MAX_BYTES = 2**20
 MAX_VALUES = 100_000

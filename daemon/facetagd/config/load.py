@@ -7,9 +7,9 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from facetagd.config import document
-from facetagd.config.schema import Config, KeyedError, Person, Section, Settings
+from facetagd.config.schema import Config, KeyedError, PersonSettings, Section, Settings
+from facetagd.domain.pack import Thresholds
 from facetagd.errors import UsageError
-from facetagd.faces.pack import Thresholds
 
 MAX_ERRORS = 10
 SHAPES = {
@@ -81,7 +81,11 @@ def _unknown_key(where: document.Where) -> str:
 
 
 def _keys() -> dict[str, list[str]]:
-    sections: dict[str, type[BaseModel]] = {"": Settings, "people.NAME": Person, "models.thresholds": Thresholds}
+    sections: dict[str, type[BaseModel]] = {
+        "": Settings,
+        "people.NAME": PersonSettings,
+        "models.thresholds": Thresholds,
+    }
     for name, field in Settings.model_fields.items():
         if isinstance(field.default_factory, type) and issubclass(field.default_factory, Section):
             sections[name] = field.default_factory

@@ -11,7 +11,6 @@ import platformdirs
 from pathspec import GitIgnoreSpec
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
-from facetagd import names
 from facetagd.config.values import (
     Clock,
     Day,
@@ -26,8 +25,9 @@ from facetagd.config.values import (
     Name,
     PackSource,
 )
-from facetagd.faces.pack import DEFAULT, Pack, Thresholds, load_pack, read_manifest
-from facetagd.tags.viewers import VIEWERS
+from facetagd.domain import names
+from facetagd.domain.pack import DEFAULT, Pack, Thresholds, load_pack, read_manifest
+from facetagd.domain.viewers import VIEWERS
 
 
 class KeyedError(ValueError):
@@ -65,7 +65,7 @@ class Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
 
-class Person(Section):
+class PersonSettings(Section):
     groups: GroupIds = ()
     not_: FaceIds = Field(default=(), alias="not")
     born: Day | None = None
@@ -73,11 +73,11 @@ class Person(Section):
     automatic: bool | None = None
 
 
-class Naming(Section):
+class NamingSettings(Section):
     automatic: Annotated[Literal["named", "all", "never"], Lower] = "named"
 
 
-class Write(Section):
+class WriteSettings(Section):
     target: Annotated[Literal["sidecar", "embedded"], Lower] = "sidecar"
     dry_run: bool = False
 
@@ -142,11 +142,11 @@ class Settings(Section):
     people_dir: Folder | None = None
     state_dir: Folder = Field(default_factory=default_state_dir)
     viewers: Annotated[tuple[Annotated[str, Lower, _one_of(VIEWERS)], ...], Listed] = ()
-    people: dict[Name, Person] = {}
+    people: dict[Name, PersonSettings] = {}
     ignore_groups: GroupIds = ()
-    naming: Naming = Field(default_factory=Naming)
+    naming: NamingSettings = Field(default_factory=NamingSettings)
     clustering: Clustering = Field(default_factory=Clustering)
-    write: Write = Field(default_factory=Write)
+    write: WriteSettings = Field(default_factory=WriteSettings)
     models: Models = Field(default_factory=Models)
     workers: int | None = Field(default=None, ge=1, le=64)
     schedule: Schedule = Field(default_factory=Schedule)

@@ -12,8 +12,8 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, ValidationInfo
 
-from facetagd import ids, names
-from facetagd.faces.pack import SUFFIX, pack_names
+from facetagd.domain import ids, names
+from facetagd.domain.pack import SUFFIX, pack_names
 
 
 def _listed(value: Any) -> Any:

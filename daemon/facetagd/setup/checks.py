@@ -10,16 +10,16 @@ from concurrent.futures import BrokenExecutor
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from facetagd import access
 from facetagd.config.schema import Config
+from facetagd.domain.pack import Pack
 from facetagd.errors import FacetagdError
-from facetagd.faces.fetch import by_hand, missing_models
-from facetagd.faces.pack import Pack
-from facetagd.photos import mounts
-from facetagd.service.finding import EMPTY, availability, trees
-from facetagd.service.process import Process
+from facetagd.fs import access, mounts
+from facetagd.fs.availability import EMPTY, availability
+from facetagd.media.library_trees import trees
+from facetagd.pipeline.executors.process import Process
 from facetagd.setup.survey import Survey, survey
 from facetagd.store import database
+from facetagd.vision.download import by_hand, missing_models
 from facetagd.wording import plural
 
 MB = 10**6
@@ -31,14 +31,14 @@ WATCHES = Path("/proc/sys/fs/inotify/max_user_watches")
 TIME_LIMIT = 300  # seconds
 
 
-class Finding(NamedTuple):
+class CheckResult(NamedTuple):
     topic: str
     level: Literal["ok", "warning", "problem"]
     text: str
     remedy: str | None = None
 
 
-def everything(config: Config) -> Iterator[Finding]:
+def everything(config: Config) -> Iterator[CheckResult]:
     yield cpu(platform.machine(), Path("/proc/cpuinfo").read_text())
     yield glibc(*platform.libc_ver())
     yield memory(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
@@ -54,69 +54,69 @@ def everything(config: Config) -> Iterator[Finding]:
     yield from space(config, sum(found.photos for found in surveys.values()))
 
 
-def cpu(machine: str, info: str) -> Finding:
+def cpu(machine: str, info: str) -> CheckResult:
     flags = set(" ".join(re.findall(r"(?m)^(?:flags|Features)\s*:(.*)", info)[:1]).split())
     if machine not in ("x86_64", "aarch64") or (machine == "x86_64" and not flags >= X86_64_V2):
         remedy = "Run facetagd on another machine that mounts the photos. In a virtual one, choose the CPU type host."
-        return Finding("cpu", "problem", f"This {machine} is neither ARM64 nor x86-64 with SSE4.2.", remedy)
+        return CheckResult("cpu", "problem", f"This {machine} is neither ARM64 nor x86-64 with SSE4.2.", remedy)
     quick = [flag for flag in ("avx2", "avx_vnni", "avx512_vnni", "asimddp") if flag in flags]
-    return Finding(
+    return CheckResult(
         "cpu", "ok", f"{machine}, {'with ' + ', '.join(quick) if quick else 'which will be slow but works'}."
     )
 
 
-def glibc(name: str, version: str) -> Finding:
+def glibc(name: str, version: str) -> CheckResult:
     if name == "glibc" and tuple(map(int, version.split(".")[:2])) >= GLIBC:
-        return Finding("glibc", "ok", f"Version {version}.")
+        return CheckResult("glibc", "ok", f"Version {version}.")
     found = f"version {version}" if name == "glibc" else "none"
     text = f"The libraries need glibc {GLIBC[0]}.{GLIBC[1]} or later, and this system has {found}."
-    return Finding("glibc", "problem", text, "Run facetagd in its container. See docs/containers.md.")
+    return CheckResult("glibc", "problem", text, "Run facetagd in its container. See docs/containers.md.")
 
 
-def memory(size: int) -> Finding:
+def memory(size: int) -> CheckResult:
     if size >= LEAST_MEMORY:
-        return Finding("memory", "ok", f"{size / 2**30:.1f} GB.")
+        return CheckResult("memory", "ok", f"{size / 2**30:.1f} GB.")
     text = f"The machine has {size // MB} MB, and an import takes about 400."
-    return Finding("memory", "warning", text, "Stop other services meanwhile, or import on another machine.")
+    return CheckResult("memory", "warning", text, "Stop other services meanwhile, or import on another machine.")
 
 
-def models(config: Config) -> Finding:
+def models(config: Config) -> CheckResult:
     folder, process = config.models_dir, Process()
     try:
         if missing := missing_models(pack := config.models.load(), folder):
             if not _can_make(folder):
                 remedy = "Set models.dir to a folder that this user may write."
-                return Finding("models", "problem", f"They cannot be downloaded into {folder}.", remedy)
+                return CheckResult("models", "problem", f"They cannot be downloaded into {folder}.", remedy)
             text = "They are not here yet. The first scan downloads them."
-            return Finding("models", "warning", text, f"With no connection: {by_hand(missing, folder)}")
+            return CheckResult("models", "warning", text, f"With no connection: {by_hand(missing, folder)}")
         if process.submit(_faces_in_portrait, pack, config).result(TIME_LIMIT) != 1:
-            return Finding("models", "problem", "They miss the face in a portrait.", "Correct the pack's manifest.")
-        return Finding("models", "ok", f"{pack.name}, in {folder}, finds the face in a portrait.")
+            return CheckResult("models", "problem", "They miss the face in a portrait.", "Correct the pack's manifest.")
+        return CheckResult("models", "ok", f"{pack.name}, in {folder}, finds the face in a portrait.")
     except FacetagdError as error:
-        return Finding("models", "problem", "They cannot be used.", str(error))
+        return CheckResult("models", "problem", "They cannot be used.", str(error))
     except (BrokenExecutor, TimeoutError, ImportError) as error:
         remedy = "Mend what is said above of the CPU, glibc and memory, or run facetagd in its container."
-        return Finding("models", "problem", f"Running them failed: {error!r}.", remedy)
+        return CheckResult("models", "problem", f"Running them failed: {error!r}.", remedy)
     finally:
         process.close()
 
 
 def _faces_in_portrait(pack: Pack, config: Config) -> int:
-    from facetagd import portrait
-    from facetagd.faces.analyse import Analyser
-    from facetagd.photos.picture import Picture
+    from facetagd.media import bundled
+    from facetagd.media.image_file import ImageFile
+    from facetagd.vision.analyser import Analyser
 
     with tempfile.TemporaryDirectory() as cache:
         analyser = Analyser(pack, config.models_dir, Path(cache), config.models.providers)
-    return len(analyser.faces(Picture(portrait.path().read_bytes()).pixels()))
+    return len(analyser.faces(ImageFile(bundled.path().read_bytes()).pixels()))
 
 
-def photo_folder(root: Path, found: Survey, config: Config) -> Finding:
+def photo_folder(root: Path, found: Survey, config: Config) -> CheckResult:
     if offline := availability(root):
         level: Literal["warning", "problem"] = "warning" if offline == EMPTY else "problem"
         text = f"{root}: {offline.replace('suddenly ', '')}."
         remedy = group_remedy(root, access.READ) or "Mount it, let this user read it, or correct the config."
-        return Finding("permissions", level, text, remedy)
+        return CheckResult("permissions", level, text, remedy)
     remedy = "Run facetagd as the user who owns the photos, mount them writable, or list the others under `exclude`."
     writes = root != config.people_dir and not config.write.dry_run
     for paths, needed, words in (
@@ -125,17 +125,17 @@ def photo_folder(root: Path, found: Survey, config: Config) -> Finding:
     ):
         if paths:
             text = f"{paths[0]}{f' and {len(paths) - 1:,} more' if len(paths) > 1 else ''} {words}."
-            return Finding("permissions", "problem", text, group_remedy(paths[0], needed) or remedy)
-    return Finding(
+            return CheckResult("permissions", "problem", text, group_remedy(paths[0], needed) or remedy)
+    return CheckResult(
         "permissions", "ok", f"{root}: {plural(found.photos, 'photo')} in {plural(found.folders, 'folder')}."
     )
 
 
-def own_folder(key: str, folder: Path) -> Finding:
+def own_folder(key: str, folder: Path) -> CheckResult:
     if _can_make(folder):
-        return Finding("permissions", "ok", f"{folder} can be written.")
+        return CheckResult("permissions", "ok", f"{folder} can be written.")
     remedy = f"Run facetagd as the user who owns it, or set {key} to a folder that this user may write."
-    return Finding(
+    return CheckResult(
         "permissions", "problem", f"{folder} cannot be written.", group_remedy(folder, access.WRITE) or remedy
     )
 
@@ -156,38 +156,38 @@ def group_remedy(path: Path, needed: int) -> str | None:
     )
 
 
-def watches(folders: int, limit: int) -> Finding:
+def watches(folders: int, limit: int) -> CheckResult:
     text = f"{plural(folders, 'folder')} to watch, with a limit of {limit:,}."
     if 2 * folders <= limit:  # the user's other programs count against it too
-        return Finding("inotify", "ok", text)
+        return CheckResult("inotify", "ok", text)
     setting = f"fs.inotify.max_user_watches={max(524288, 4 * folders)}"
     remedy = f"New photos may be noticed late. As root on the host: sysctl {setting}, and put it in /etc/sysctl.conf."
-    return Finding("inotify", "warning", text, remedy)
+    return CheckResult("inotify", "warning", text, remedy)
 
 
-def network(config: Config, kinds: dict[Path, list[str]]) -> Iterator[Finding]:
+def network(config: Config, kinds: dict[Path, list[str]]) -> Iterator[CheckResult]:
     for folder, found in kinds.items():
         if found and folder == config.state_dir:
             text = f"{folder} is on {found[0]}, where a database can be damaged."
-            yield Finding("mounts", "problem", text, "Set state_dir to a folder on a disk of this machine.")
+            yield CheckResult("mounts", "problem", text, "Set state_dir to a folder on a disk of this machine.")
         elif found:
             text = f"{folder} has photos on {found[0]}. What other machines change there waits for the daily rescan."
-            yield Finding("mounts", "warning", text, "Run facetagd on the machine that has the disks, if you can.")
+            yield CheckResult("mounts", "warning", text, "Run facetagd on the machine that has the disks, if you can.")
     if not any(kinds.values()):
-        yield Finding("mounts", "ok", "No folder is on a network share.")
+        yield CheckResult("mounts", "ok", "No folder is on a network share.")
 
 
-def fuse(state_dir: Path, kind: str) -> Iterator[Finding]:
+def fuse(state_dir: Path, kind: str) -> Iterator[CheckResult]:
     if kind.startswith("fuse") and not kind.startswith(mounts.NETWORK):  # `network` reports those
         text = f"{state_dir} is on FUSE ({kind}), where a database can be damaged."
         if kind == "fuse.shfs":
             remedy = "On Unraid, use the pool's own path: /mnt/cache/appdata in place of /mnt/user/appdata."
         else:
             remedy = "Set state_dir to a folder that lies directly on a disk of this machine."
-        yield Finding("mounts", "problem", text, remedy)
+        yield CheckResult("mounts", "problem", text, remedy)
 
 
-def space(config: Config, photos: int) -> Iterator[Finding]:
+def space(config: Config, photos: int) -> Iterator[CheckResult]:
     used = os.path.getsize(config.state_dir / database.FILE) if database.exists(config.state_dir) else 0
     needs = dict.fromkeys(config.roots, LEAST_FREE) | {
         config.state_dir: LEAST_FREE + max(photos * FOR_EACH_PHOTO - used, 0)
@@ -196,9 +196,9 @@ def space(config: Config, photos: int) -> Iterator[Finding]:
         free = shutil.disk_usage(_existing(folder)).free
         text = f"{folder} has {free // MB:,} MB free, and needs about {needed // MB:,}."
         if free < needed:
-            yield Finding("space", "problem", text, "Free some space there.")
+            yield CheckResult("space", "problem", text, "Free some space there.")
         elif folder == config.state_dir:
-            yield Finding("space", "ok", text)
+            yield CheckResult("space", "ok", text)
 
 
 def _existing(path: Path) -> Path:

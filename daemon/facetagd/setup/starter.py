@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import yaml
 
-from facetagd.tags.viewers import VIEWERS
+from facetagd.domain.viewers import VIEWERS
 
 SYSTEM_STATE = Path("/var/lib/facetagd")
 

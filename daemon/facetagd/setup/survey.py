@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from facetagd.photos.find import Tree
+from facetagd.media.listing import Tree
 
 
 @dataclass

@@ -5,8 +5,8 @@ import itertools
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from facetagd.decision import BY_HAND, CLAIMING, Kind, Source
-from facetagd.store import entries
+from facetagd.domain.decision import BY_HAND, CLAIMING, Kind, Source
+from facetagd.store import entries, notes
 from facetagd.store.database import Database
 from facetagd.store.entries import Entry
 from facetagd.store.migrations import person_ids
@@ -57,7 +57,7 @@ def _merge_writes(db: Database, writes: list[Entry]) -> None:
         db.execute("DELETE FROM writes")
         for write in heapq.merge(new, own, key=lambda write: write["time"]):
             entries.apply(db, write)
-        db.set_note("scrubbed", None)
+        notes.SCRUBBED.reset(db)
 
 
 def _merge_decisions(theirs: list[Entry], own: list[Entry]) -> tuple[list[Entry], int]:
@@ -162,5 +162,5 @@ def _start_over(db: Database) -> None:
     """Whatever followed from the decisions, or counted on their numbers, is worked out again."""
     db.execute("UPDATE photos SET retag = max(retag, 1)")
     db.execute("UPDATE photos SET status = 'pending' WHERE status = 'done' AND has_record")
-    for key in ("concluded", "clustered", "swept", "scrubbed", "sources_read"):
-        db.execute("DELETE FROM notes WHERE key = ?", (key,))
+    for note in (notes.CONCLUDED, notes.CLUSTERED, notes.SWEPT, notes.SCRUBBED, notes.SOURCES_READ):
+        note.reset(db)

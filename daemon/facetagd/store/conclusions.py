@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from facetagd.geometry import Box
-from facetagd.store import retagging
+from facetagd.domain.geometry import Box
+from facetagd.store import notes, retagging
 from facetagd.store.database import Database
 
 COLUMNS = "group_id, state, person, score, doubt, written, repeats, hindrance, person_id"
@@ -19,7 +19,7 @@ class Conclusion(NamedTuple):
     doubt: str | None = None
     written: bool = False
     repeats: int | None = None
-    hindrance: str | None = None
+    blocking_reason: str | None = None
     person_id: str | None = None  # `person` is their name
 
     @property
@@ -40,11 +40,11 @@ def read(db: Database, faces: list[int]) -> list[Conclusion | None]:
     words: dict[str | None, Any] = {}  # one copy of each, for a million faces
     position = 0
     cursor = db.execute(f"SELECT face_id, {COLUMNS} FROM conclusions ORDER BY face_id")
-    for face, group, state, person, *rest, hindrance, person_id in cursor:
+    for face, group, state, person, *rest, blocking_reason, person_id in cursor:
         while position < len(faces) and faces[position] < face:
             position += 1
         if position < len(faces) and faces[position] == face:
-            shared = [words.setdefault(word, word) for word in (group, state, person, hindrance, person_id)]
+            shared = [words.setdefault(word, word) for word in (group, state, person, blocking_reason, person_id)]
             found[position] = Conclusion._make((*shared[:3], *rest, *shared[3:]))
     return found
 
@@ -128,7 +128,7 @@ def people(db: Database) -> list[str]:
     return db.column(
         """SELECT DISTINCT person FROM conclusions JOIN faces ON id = face_id
         WHERE state IN ('confirmed', 'matched') AND namespace = ?""",
-        db.note("namespace"),
+        notes.NAMESPACE.get(db),
     )
 
 

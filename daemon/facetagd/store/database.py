@@ -1,7 +1,6 @@
-"""The state folder's database: opening, migrating, transactions and small notes."""
+"""The state folder's database: opening, migrating and transactions."""
 
 import atexit
-import json
 import os
 import sqlite3
 from collections.abc import Callable, Iterator
@@ -14,7 +13,7 @@ from facetagd.errors import FacetagdError
 from facetagd.store.migrations import person_ids
 
 if TYPE_CHECKING:
-    from facetagd.people.registry import People
+    from facetagd.domain.person import People
 
 FILE = "facetagd.db"
 
@@ -47,24 +46,6 @@ class Database(sqlite3.Connection):
 
     def column(self, sql: str, *arguments: object) -> list[Any]:
         return [row[0] for row in self.execute(sql, arguments)]
-
-    def note(self, key: str, default: Any = None) -> Any:
-        text = self.value("SELECT value FROM notes WHERE key = ?", key)
-        return default if text is None else json.loads(text)
-
-    def set_note(self, key: str, value: object) -> bool:
-        """Returns whether that changed it."""
-        text = json.dumps(value)
-        if text == (self.value("SELECT value FROM notes WHERE key = ?", key) or "null"):
-            return False
-        self.execute("INSERT OR REPLACE INTO notes VALUES (?, ?)", (key, text))
-        return True
-
-    def count_up(self, key: str) -> int:
-        with self.transaction():
-            count: int = self.note(key, 0) + 1
-            self.set_note(key, count)
-        return count
 
 
 def exists(state_dir: Path) -> bool:

@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from facetagd.decision import Kind, Ruling, Source
-from facetagd.geometry import SAME_FACE, Box
+from facetagd.domain.decision import Kind, Ruling, Source
+from facetagd.domain.geometry import SAME_FACE, Box
 from facetagd.store import entries, journal
 from facetagd.store.database import Database
 
@@ -36,7 +36,7 @@ class Claim(NamedTuple):
     undone_by: str | None
 
 
-class Change(NamedTuple):
+class FaceChange(NamedTuple):
     """A decision about a box."""
 
     box: Box
@@ -193,13 +193,13 @@ def rulings(
     return sorted(found, key=lambda ruling: ruling.decision)
 
 
-def changes_in(db: Database, picture: str) -> list[Change]:
+def changes_in(db: Database, picture: str) -> list[FaceChange]:
     rows = db.execute(
         """SELECT x, y, w, h, time, coalesce(changed, time), kind, source, undone_by NOT NULL
         FROM marks CROSS JOIN decisions ON id = decision_id WHERE fingerprint = ?""",
         (picture,),
     )
-    return [Change(Box(*row[:4]), *row[4:]) for row in rows]
+    return [FaceChange(Box(*row[:4]), *row[4:]) for row in rows]
 
 
 def _append(db: Database, kind: Kind, source: Source, person: Subject | None, fields: entries.Entry) -> None:

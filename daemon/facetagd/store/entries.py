@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from types import UnionType
 from typing import Any
 
+from facetagd.store import notes
 from facetagd.store.database import Database
 
 Entry = dict[str, Any]
@@ -71,7 +72,7 @@ def _decision(db: Database, entry: Entry) -> None:
 def _marks(db: Database, entry: Entry) -> None:
     rows = [(entry["id"], mark["picture"], *mark["box"]) for mark in entry.get("marks", [])]
     db.executemany("INSERT INTO marks VALUES (?, ?, ?, ?, ?, ?)", rows)
-    db.count_up("decided")
+    notes.DECISIONS_CHANGED.increment(db)
 
 
 def _write(db: Database, entry: Entry) -> None:

@@ -6,10 +6,10 @@ import sqlite3
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from facetagd import ids
-from facetagd.faces.face import Face
-from facetagd.geometry import SAME_FACE, Box, Frame
-from facetagd.store import retagging
+from facetagd.domain import ids
+from facetagd.domain.face import Face
+from facetagd.domain.geometry import SAME_FACE, Box, Frame
+from facetagd.store import notes, retagging
 from facetagd.store.database import Database
 
 KEPT_UNSEEN = 90 * 24 * 3600
@@ -86,7 +86,7 @@ def add_faces(db: Database, picture: int, fingerprint: str, namespace: str, face
     """Returns False if a copy of the picture was stored meanwhile."""
     if not db.execute("INSERT OR IGNORE INTO analyses VALUES (?, ?)", (picture, namespace)).rowcount:
         return False
-    db.count_up("analysed")
+    notes.PICTURES_ANALYSED.increment(db)
     earlier = db.execute("SELECT label, x, y, w, h FROM faces WHERE picture_id = ?", (picture,)).fetchall()
     for face in faces:
         x, y = face.box.centre
@@ -161,19 +161,19 @@ def boxes_in(db: Database, picture: int, namespace: str) -> dict[int, Box]:
     return {row[0]: Box(*row[1:]) for row in rows}
 
 
-def twins(db: Database) -> dict[int, int]:
+def raw_pairs(db: Database) -> dict[int, int]:
     sql = "SELECT face_id, leader_id FROM twins JOIN faces ON id = face_id WHERE namespace = ?"
-    return dict(db.execute(sql, (db.note("namespace"),)).fetchall())
+    return dict(db.execute(sql, (notes.NAMESPACE.get(db),)).fetchall())
 
 
-def twins_in(db: Database, picture: int) -> dict[int, int]:
+def raw_pairs_in(db: Database, picture: int) -> dict[int, int]:
     """The pairs of which one face is in this picture."""
     sql = """SELECT face_id, leader_id FROM twins WHERE face_id IN (SELECT id FROM faces WHERE picture_id = ?1)
     OR leader_id IN (SELECT id FROM faces WHERE picture_id = ?1)"""
     return dict(db.execute(sql, (picture,)).fetchall())
 
 
-def add_twin(db: Database, face: int, leader: int) -> None:
+def add_raw_pair(db: Database, face: int, leader: int) -> None:
     db.execute("INSERT OR REPLACE INTO twins VALUES (?, ?)", (face, leader))
 
 
@@ -186,7 +186,7 @@ def erase(db: Database, faces: Iterable[int]) -> None:
             "UPDATE shown SET group_size = 0 WHERE group_id IN (SELECT group_id FROM shown WHERE face_id = ?)", rows
         )
         db.executemany("DELETE FROM faces WHERE id = ?", rows)
-        db.set_note("to_scrub", True)
+        notes.NEEDS_COMPACTING.set(db, True)
 
 
 def reference_photos(db: Database) -> list[sqlite3.Row]:

@@ -17,11 +17,12 @@ from pathlib import Path
 
 import xxhash
 
-from facetagd import files
 from facetagd.errors import FacetagdError, UsageError
-from facetagd.store import backup, entries
+from facetagd.fs import files
+from facetagd.store import backup, entries, notes, notices
 from facetagd.store.database import Database
 from facetagd.store.entries import Entry
+from facetagd.store.notices import Topic
 
 log = logging.getLogger(__name__)
 
@@ -43,9 +44,9 @@ def catch_up(db: Database) -> None:
         if db.before_commit:
             return
         db.before_commit = partial(_flush, db)
-        path, position = db.folder / FILE, db.note("journal_read", 0)
+        path, position = db.folder / FILE, notes.JOURNAL_READ.get(db)
         size = path.stat().st_size if path.exists() else 0
-        if position and _tail(path, position) == db.note("journal_tail"):
+        if position and _tail(path, position) == notes.JOURNAL_TAIL.get(db):
             if size > position:
                 _replay(db, path, position)
         elif size or position:  # it was lost, cut short, or replaced by a backup
@@ -71,7 +72,7 @@ def restore(db: Database, path: Path) -> int:
 
 
 def _take_in(db: Database, path: Path) -> int:
-    db.set_note("notices:journal", [])
+    notices.replace(db, Topic.JOURNAL, [])
     return backup.merge(db, (entry for _, found in _read(db, path, 0) for entry in found))
 
 
@@ -87,7 +88,7 @@ def _flush(db: Database) -> None:
         return
     line, end = (
         _line(pending[0] if len(pending) == 1 else {"entry": "action", "entries": pending}),
-        db.note("journal_read", 0),
+        notes.JOURNAL_READ.get(db),
     )
     with open(os.open(db.folder / FILE, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
         file.truncate(end)  # a line that a crash cut short was never acted on
@@ -136,7 +137,7 @@ def _entries_in(line: Entry, path: Path) -> Iterable[Entry]:
 
 def _report_damage(db: Database, path: Path, position: int) -> None:
     notice = f"{path} is damaged at byte {position}, so a decision may be missing. Check your people."
-    db.set_note("notices:journal", [notice])
+    notices.replace(db, Topic.JOURNAL, [notice])
 
 
 def _line(entry: Entry) -> bytes:
@@ -145,8 +146,8 @@ def _line(entry: Entry) -> bytes:
 
 
 def _note_position(db: Database, position: int) -> None:
-    db.set_note("journal_read", position)
-    db.set_note("journal_tail", _tail(db.folder / FILE, position))
+    notes.JOURNAL_READ.set(db, position)
+    notes.JOURNAL_TAIL.set(db, _tail(db.folder / FILE, position))
 
 
 def _tail(path: Path, position: int) -> str:

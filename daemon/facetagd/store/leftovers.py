@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from facetagd.files import Stamp
+from facetagd.fs.files import Stamp
 from facetagd.store.database import Database
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from facetagd.faces.face import Known
-from facetagd.geometry import SAME_FACE, Box
-from facetagd.store import retagging
+from facetagd.domain.face import DecidedFace
+from facetagd.domain.geometry import SAME_FACE, Box
+from facetagd.store import notes, retagging
 from facetagd.store.database import Database
 from facetagd.store.photos import BACKLOG, NEW, REFERENCE
 
@@ -14,8 +14,8 @@ NOT_ANALYSED = "picture_id NOT IN (SELECT picture_id FROM analyses WHERE namespa
 def use(db: Database, namespace: str) -> None:
     """What the old pack found is kept, so that going back to it analyses only the photos that came since."""
     with db.transaction():
-        names = {"old": db.note("namespace"), "new": namespace}
-        if not db.set_note("namespace", namespace):
+        names = {"old": notes.NAMESPACE.get(db), "new": namespace}
+        if not notes.NAMESPACE.set(db, namespace):
             return
         db.execute(
             f"""INSERT OR REPLACE INTO carried
@@ -46,7 +46,7 @@ def sizes(db: Database) -> dict[str, int]:
     return dict(db.execute("SELECT namespace, count(*) FROM analyses GROUP BY namespace").fetchall())
 
 
-def decided_elsewhere(db: Database, fingerprint: str, namespace: str) -> list[Known]:
+def decided_elsewhere(db: Database, fingerprint: str, namespace: str) -> list[DecidedFace]:
     """A picture's faces that have a name or a decision under another pack."""
     rows = db.execute(
         """SELECT x, y, w, h, landmarks, detector_score FROM pictures JOIN faces ON picture_id = pictures.id
@@ -54,7 +54,7 @@ def decided_elsewhere(db: Database, fingerprint: str, namespace: str) -> list[Kn
         WHERE fingerprint = ? AND namespace != ? AND state IN ('confirmed', 'matched') ORDER BY faces.id DESC""",
         (fingerprint, namespace),
     )
-    return [Known(Box(*row[:4]), *row[4:]) for row in rows]
+    return [DecidedFace(Box(*row[:4]), *row[4:]) for row in rows]
 
 
 def counterparts(db: Database, faces: Iterable[int]) -> list[int]:

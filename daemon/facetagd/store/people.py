@@ -1,14 +1,14 @@
 """Reading who there is from the decisions."""
 
-from facetagd.decision import NameChange, Source
-from facetagd.people.registry import People
-from facetagd.store import decisions
+from facetagd.domain.decision import NameChange, Source
+from facetagd.domain.person import People
+from facetagd.store import decisions, notes
 from facetagd.store.database import Database
 from facetagd.store.decisions import IN_FORCE, Subject
 
 
 def read(db: Database) -> People:
-    version = db.note("people_version")
+    version = notes.PEOPLE_VERSION.get(db)
     if db.people is None or db.people[0] != version:
         rows = db.execute(
             f"""SELECT decisions.id, time, NULL AS step, person_id, person, NULL, 0, 1

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from facetagd import names
-from facetagd.files import Stamp
-from facetagd.store import leftovers
+from facetagd.domain import names
+from facetagd.fs.files import Stamp
+from facetagd.store import leftovers, notes
 from facetagd.store.database import Database
 
 BACKLOG, NEW, REFERENCE = 0, 1, 2  # priorities
@@ -75,7 +75,7 @@ def samples(db: Database, folder: Folder) -> list[tuple[str, int]]:
 
 def move_folder(db: Database, folder: Folder, path: Path) -> None:
     """Its files are copies, whose ctimes say nothing of what we read. Any that stay at the old path are a backup."""
-    db.set_note("moved_from", sorted({*db.note("moved_from", []), str(folder.path)} - {str(path)}))
+    notes.MOVED_FROM.set(db, sorted({*notes.MOVED_FROM.get(db), str(folder.path)} - {str(path)}))
     db.execute("UPDATE photos SET ctime_ns = 0 WHERE folder_id = ?", (folder.id,))
     db.execute("DELETE FROM listings WHERE folder_id = ?", (folder.id,))
     db.execute("UPDATE folders SET path = ? WHERE id = ?", (os.fsencode(path), folder.id))
@@ -231,7 +231,7 @@ def decided_with_similar_name(db: Database, photo: Photo) -> list[str]:
     return [picture for stem in sorted(stems) for picture in db.column(sql, photo.id, stem + b".", stem + b"/")]
 
 
-def heard(db: Database, photo: Photo) -> list[list[str]] | None:
+def file_tags(db: Database, photo: Photo) -> list[list[str]] | None:
     """Other programs' tags on a photo when it was last read, or None if it never was."""
     text = db.value("SELECT heard FROM photos WHERE id = ?", photo.id)
     return json.loads(text) if text else None

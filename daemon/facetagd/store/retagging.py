@@ -13,7 +13,7 @@ NOW = 1
 AFTER_RECOGNITION = 2  # it was just read, and what its files said has not been taken into account yet
 
 
-class Outcome(NamedTuple):
+class TagOutcome(NamedTuple):
     """How the tagging of one photo went."""
 
     error: str | None = None
@@ -54,7 +54,7 @@ def resume(db: Database, folder: Folder) -> None:
     db.execute("UPDATE photos SET retag = ? WHERE folder_id = ? AND retag = ?", (NOW, folder.id, WHEN_ONLINE))
 
 
-def set_tagged(db: Database, photo: Photo, outcome: Outcome) -> None:
+def set_tagged(db: Database, photo: Photo, outcome: TagOutcome) -> None:
     db.execute(
         """UPDATE photos SET (retag, priority, tag_error, not_embedded, would, places, outdated) = (0, ?, ?, ?, ?, ?, ?)
         WHERE id = ?""",

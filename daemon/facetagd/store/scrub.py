@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from typing import Any
 from xml.sax.saxutils import escape
 
-from facetagd import names
-from facetagd.decision import Kind, Source
-from facetagd.people.registry import hash_of
-from facetagd.store import decisions, journal, people
+from facetagd.domain import names
+from facetagd.domain.decision import Kind, Source
+from facetagd.domain.person import hash_of
+from facetagd.store import decisions, journal, notes, people
 from facetagd.store.database import Database
 
 UNCACHED = b""  # as a photo's description: it is read from the photo whenever it is needed
@@ -37,11 +37,11 @@ class Traces:
         return bool(text and self._pattern.search(names.tidy(text)))
 
     def is_one(self, name_or_hash: str) -> bool:
-        return name_or_hash in self.hashes or names.veiled(name_or_hash) in self.hashes
+        return name_or_hash in self.hashes or names.name_hash(name_or_hash) in self.hashes
 
 
 def is_due(db: Database) -> bool:
-    return db.note("scrubbed", []) != decisions.in_force(db, Kind.FORGET) and bool(decisions.in_force(db, Kind.FORGET))
+    return notes.SCRUBBED.get(db) != decisions.in_force(db, Kind.FORGET) and bool(decisions.in_force(db, Kind.FORGET))
 
 
 def prepare(db: Database) -> None:
@@ -70,17 +70,17 @@ def finish(db: Database) -> None:
         _scrub_ledger(db, traces)
         _scrub_photos(db, traces)
         journal.write_anew(db)
-        db.set_note("to_scrub", True)
-        db.set_note("scrubbed", done)
+        notes.NEEDS_COMPACTING.set(db, True)
+        notes.SCRUBBED.set(db, done)
 
 
 def compact(db: Database) -> None:
     """Deleted rows linger in the database's files until this."""
-    if db.note("to_scrub"):
+    if notes.NEEDS_COMPACTING.get(db):
         db.execute("VACUUM")
         is_busy = db.value("PRAGMA wal_checkpoint(TRUNCATE)")
         if not is_busy:
-            db.set_note("to_scrub", None)
+            notes.NEEDS_COMPACTING.reset(db)
 
 
 def _scrub_decisions(db: Database, traces: Traces) -> None:

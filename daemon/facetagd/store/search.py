@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from facetagd.store import photos
+from facetagd.store import notes, photos
 from facetagd.store.database import Database
 
 NAMED = "state IN ('confirmed', 'matched')"
@@ -35,7 +35,7 @@ class Hit(NamedTuple):
 def pictures_of(db: Database, person: str, suggested: bool) -> set[int]:
     sql = f"""SELECT picture_id FROM conclusions CROSS JOIN faces ON id = face_id
     WHERE person = ? AND {ANY_NAME if suggested else NAMED} AND namespace = ?"""
-    return set(db.column(sql, person, db.note("namespace")))
+    return set(db.column(sql, person, notes.NAMESPACE.get(db)))
 
 
 def pictures_of_group(db: Database, group: str) -> set[int]:
@@ -67,7 +67,7 @@ def names_in(db: Database, pictures: Collection[int], suggested: bool) -> dict[i
     rows = _plain(db).execute(
         f"""SELECT picture_id, person FROM json_each(?) AS wanted CROSS JOIN faces ON picture_id = wanted.value
         CROSS JOIN conclusions ON face_id = faces.id WHERE namespace = ? AND {ANY_NAME if suggested else NAMED}""",
-        (json.dumps(sorted(pictures)), db.note("namespace")),
+        (json.dumps(sorted(pictures)), notes.NAMESPACE.get(db)),
     )
     found: dict[int, list[str]] = {}
     for picture, person in rows:
@@ -79,7 +79,7 @@ def vector_blocks(db: Database) -> Iterator[list[tuple[int, int, bytes]]]:
     """Each face's id, picture and vector."""
     rows = _plain(db).execute(
         "SELECT id, picture_id, vector FROM faces NOT INDEXED CROSS JOIN vectors ON face_id = id WHERE namespace = ?",
-        (db.note("namespace"),),
+        (notes.NAMESPACE.get(db),),
     )
     return iter(lambda: rows.fetchmany(BLOCK), [])
 
@@ -92,7 +92,7 @@ def cast(db: Database, suggested: bool) -> sqlite3.Cursor:
             CASE WHEN state != 'ignored' THEN group_id END
         FROM faces NOT INDEXED LEFT JOIN conclusions ON conclusions.face_id = id LEFT JOIN twins ON twins.face_id = id
         WHERE namespace = ?""",
-        (db.note("namespace"),),
+        (notes.NAMESPACE.get(db),),
     )
 
 
@@ -104,7 +104,7 @@ def _plain(db: Database) -> sqlite3.Cursor:
 
 
 def _where(db: Database, scope: Scope) -> tuple[str, dict[str, object]]:
-    values: dict[str, object] = {"namespace": db.note("namespace"), "start": scope.start, "end": scope.end}
+    values: dict[str, object] = {"namespace": notes.NAMESPACE.get(db), "start": scope.start, "end": scope.end}
     places = ["0"] if scope.folders else ["1"]
     for folder, wanted in ((folder, wanted) for folder in photos.folders(db) for wanted in scope.folders):
         if folder.path.is_relative_to(wanted):

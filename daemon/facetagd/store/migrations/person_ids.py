@@ -4,8 +4,8 @@ import hashlib
 import sqlite3
 from typing import Any
 
-from facetagd import names
-from facetagd.decision import BY_HAND, CLAIMING, Kind
+from facetagd.domain import names
+from facetagd.domain.decision import BY_HAND, CLAIMING, Kind
 
 Entry = dict[str, Any]
 

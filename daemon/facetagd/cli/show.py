@@ -1,0 +1,91 @@
+"""`status`, `faces`, `people`, `groups` and `history`."""
+
+import itertools
+import json
+from typing import Annotated
+
+import typer
+
+from facetagd.cli.options import AsCsv, AsJson, ConfigFile, open_library
+from facetagd.cli.table import form, print_lines
+
+
+def status(
+    as_json: AsJson = False,
+    check: Annotated[bool, typer.Option("--check", help="Fail unless a daemon runs and can work.")] = False,
+    config_file: ConfigFile = None,
+) -> None:
+    """Show what is going on, what waits for you and what failed."""
+    from facetagd.queries import status as report
+    from facetagd.render.status_text import as_text
+    from facetagd.runtime.control import who_works
+    from facetagd.store import conclusions
+
+    with open_library(config_file) as (db, config):
+        now = report.read(db, config, who_works(config.state_dir))
+        conclusions.note_listed(db, [] if check else [face["id"] for face in now["doubts"]])
+    if check:  # a health check's output is logged, so it must not hold the page's link
+        print(json.dumps(now | {"page": None}) if as_json else "\n".join(now["unhealthy"] or [now["doing"]]))
+        raise typer.Exit(bool(now["unhealthy"]))
+    print(json.dumps(now) if as_json else as_text(now).rstrip())
+
+
+def faces(
+    as_json: AsJson = False,
+    as_csv: AsCsv = False,
+    why: Annotated[bool, typer.Option("--why", help="Add the reason for each state, and its grounds.")] = False,
+    config_file: ConfigFile = None,
+) -> None:
+    """List every face."""
+    from facetagd.queries import lists
+    from facetagd.store import conclusions
+
+    columns = ("id", "group", "state", "person", "score", "path", *["reason"] * why)
+    with open_library(config_file) as (db, _):
+        conclusions.note_listed(db)
+        print_lines(lists.faces(db, with_reasons=why), form(as_json, as_csv), columns, "No faces yet.")
+
+
+def history(
+    limit: Annotated[int, typer.Option("--limit", "-n", min=0, max=10**9, help="How many, or 0 for all.")] = 30,
+    as_json: AsJson = False,
+    as_csv: AsCsv = False,
+    config_file: ConfigFile = None,
+) -> None:
+    """List the decisions, the latest first."""
+    from facetagd.queries.history_lines import line
+    from facetagd.store.history import batches
+
+    with open_library(config_file) as (db, _):
+        lines = map(line, itertools.islice(batches(db), limit or None))
+        print_lines(
+            lines, form(as_json, as_csv), ("number", "time", "source", "undone", "what"), "Nothing is decided yet."
+        )
+
+
+def people(as_json: AsJson = False, as_csv: AsCsv = False, config_file: ConfigFile = None) -> None:
+    """List the people who have a name."""
+    from facetagd.queries import overview
+
+    columns = ("name", "photos", "confirmed", "matched", "suggested")
+    with open_library(config_file) as (db, _):
+        print_lines(
+            overview.people(db),
+            form(as_json, as_csv),
+            columns,
+            "Nobody has a name yet. `facetagd status` shows how to give one.",
+        )
+
+
+def groups(as_json: AsJson = False, as_csv: AsCsv = False, config_file: ConfigFile = None) -> None:
+    """List the groups of faces that look alike, the largest first."""
+    from facetagd.queries import lists
+    from facetagd.store import conclusions
+    from facetagd.store.review_folder import ReviewFolder
+
+    with open_library(config_file) as (db, config):
+        lines = lists.groups(db, ReviewFolder.of(config))
+        conclusions.note_listed(db, [line["id"] for line in lines if line["suggestion"]])
+    print_lines(
+        lines, form(as_json, as_csv), ("id", "photos", "person", "suggestion", "like", "sheet"), "No groups yet."
+    )

@@ -1,0 +1,154 @@
+"""What the decisions in force add up to."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from facetagd.domain.decision import BY_HAND, Kind, Ruling, Source
+from facetagd.domain.person import People
+
+DOUBTS: dict[str, str] = {
+    Kind.VANISH: "its region vanished from the file",
+    Kind.UNCLEAR: "it is unclear which face or name a region in the file means",
+    Kind.RETURN: "this name was taken back, and another program wrote it again",
+    Kind.DISPUTE: "it was rejected as someone who has since been merged with this person",
+}
+OVERRULING = (*BY_HAND, Source.CONFIG, Source.RECORD)  # the sources whose word changes another program's name in a file
+BLOCKING_REASONS = {
+    "group": "no confirmed face of theirs is in its group",
+    "quality": "the face is too unclear",
+    "score": "the likeness is too weak",
+    "margin": "someone else is nearly as likely",
+    "support": "it does not belong to their group firmly enough",
+    "twice": "another face in the photo is nearly as likely to be them",
+    "uncalibrated": "the model pack has no thresholds of its own",
+    "manual": "automatic naming is off for them",
+}
+
+
+@dataclass
+class LabelState:
+    """Faces and people are both given by their ids."""
+
+    confirmed: dict[int, str] = field(default_factory=dict)
+    rejected: dict[int, set[str]] = field(default_factory=lambda: defaultdict(set))
+    ignored: set[int] = field(default_factory=set)
+    strangers: set[int] = field(default_factory=set)  # ignored as a person, and so in new photos too
+    sides: dict[int, set[int]] = field(default_factory=lambda: defaultdict(set))  # of splits: n is apart from -n
+    from_viewers: set[int] = field(default_factory=set)  # confirmed only by another program's tag
+    doubted: dict[int, tuple[str, str]] = field(default_factory=dict)  # a person, and why it waits for review
+    inherited: dict[int, str] = field(default_factory=dict)  # matched in the files, before the state was lost
+    carried: dict[int, tuple[str, bool]] = field(default_factory=dict)  # matched by an earlier pack; see `carry`
+    forgotten: set[int] = field(default_factory=set)
+    named: set[str] = field(default_factory=set)  # not merely learned from other programs
+    allowed: set[str] | None = None  # after `untag`: only those whom the owner has named since
+    untagged_by: int = 0  # that decision
+    # By face, the people whom the owner has confirmed or rejected since another program last said anything of it
+    overruling: dict[int, set[str]] = field(default_factory=lambda: defaultdict(set))
+    outliers: dict[int, str | None] = field(default_factory=dict)  # confirmed, but no evidence; and why, if in doubt
+    raw_pairs: Mapping[int, int] = field(default_factory=dict)  # faces for which another speaks
+    registry: People = field(default_factory=People)
+
+    @property
+    def evidence(self) -> dict[int, str]:
+        return {face: person for face, person in self.confirmed.items() if face not in self.outliers}
+
+    @property
+    def people(self) -> set[str]:
+        """Those who have a face."""
+        return {*self.confirmed.values(), *self.inherited.values(), *(person for person, _ in self.carried.values())}
+
+    def carry(self, matches: Iterable[tuple[int, str, int]], setbacks: Iterable[tuple[str, int]]) -> None:
+        """Take on an earlier pack's matches, each with the last decision that had been made by then.
+
+        A match is firm unless a later decision took back something about its person, on which it may rest.
+        """
+        last: dict[str, int] = defaultdict(int)
+        for person_id, decision in setbacks:
+            if person := self.registry.get(person_id):
+                last[person.id] = max(last[person.id], decision)
+        known = self.people
+        for face, person_id, since in matches:
+            if not (person := self.registry.get(person_id)):
+                continue
+            firm = last[person.id] <= since
+            if firm or person.id in known:
+                self.carried[face] = person.id, firm
+            if firm and person.id not in known:  # their confirmed faces are not analysed yet, or their photos are gone
+                self.named.add(person.id)
+
+    def is_rejected(self, face: int, person: str) -> bool:
+        return person in self.rejected.get(self.raw_pairs.get(face, face), ())
+
+
+def fold(rulings: Iterable[Ruling], registry: People, raw_pairs: Mapping[int, int] | None = None) -> LabelState:
+    """Add up the rulings, which come oldest first. The latest about a face wins."""
+    label_state = LabelState(raw_pairs=raw_pairs or {}, registry=registry)
+    for decision, kind, source, person_id, own_face in rulings:
+        if own_face is None:
+            label_state.allowed, label_state.untagged_by = set(), decision
+            label_state.overruling.clear()
+            continue
+        face, person = label_state.raw_pairs.get(own_face, own_face), registry.get(person_id)
+        if kind == Kind.FORGET:
+            label_state.forgotten.add(own_face)
+        elif kind in (Kind.SPLIT, Kind.REMAIN):  # the second follows the first in the log
+            label_state.sides[face].add(decision if kind == Kind.SPLIT else 1 - decision)
+        elif kind in (Kind.IGNORE, Kind.STRANGER):
+            _ignore(label_state, face, as_stranger=kind == Kind.STRANGER)
+        elif person:
+            _rule(label_state, kind, source, person.id, face)
+    return label_state
+
+
+def _ignore(label_state: LabelState, face: int, as_stranger: bool) -> None:
+    label_state.ignored.add(face)
+    label_state.confirmed.pop(face, None)
+    if as_stranger:
+        label_state.strangers.add(face)
+
+
+def _rule(label_state: LabelState, kind: str, source: str, person: str, face: int) -> None:
+    if source == Source.VIEWER:
+        label_state.overruling.pop(face, None)
+    elif source in OVERRULING and kind in (Kind.CONFIRM, Kind.REJECT):
+        label_state.overruling[face].add(person)
+    if kind == Kind.CONFIRM:
+        _confirm(label_state, source, person, face)
+        return
+    if kind == Kind.INHERIT:
+        label_state.inherited[face] = person
+        label_state.named.add(person)  # or it would not have been written
+        return
+    if label_state.confirmed.get(face) == person and kind not in (Kind.UNCLEAR, Kind.RETURN):
+        del label_state.confirmed[face]
+    if kind in (Kind.REJECT, Kind.WITHDRAW) and label_state.doubted.get(face, ("",))[0] == person:
+        del label_state.doubted[face]
+    if kind == Kind.REJECT:
+        label_state.rejected[face].add(person)
+    elif kind in (Kind.WITHDRAW, Kind.DISPUTE):
+        _reopen(label_state, person, face)
+    if kind in DOUBTS and (
+        face not in label_state.confirmed or (kind == Kind.RETURN and label_state.confirmed[face] != person)
+    ):
+        label_state.doubted[face] = person, DOUBTS[kind]
+
+
+def _confirm(label_state: LabelState, source: str, person: str, face: int) -> None:
+    if source != Source.VIEWER:
+        label_state.named.add(person)
+        label_state.from_viewers.discard(face)
+    elif label_state.confirmed.get(face) != person:
+        label_state.from_viewers.add(face)
+    if label_state.allowed is not None and source in (*BY_HAND, Source.CONFIG):
+        label_state.allowed.add(person)
+    label_state.confirmed[face] = person
+    label_state.doubted.pop(face, None)
+    _reopen(label_state, person, face)
+
+
+def _reopen(label_state: LabelState, person: str, face: int) -> None:
+    """Let the face be this person again."""
+    label_state.ignored.discard(face)
+    label_state.strangers.discard(face)
+    label_state.rejected.get(face, set()).discard(person)

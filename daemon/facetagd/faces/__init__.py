@@ -1,1 +1,0 @@
-"""From pixels to faces and their vectors. Knows no database."""

@@ -1,0 +1,1 @@
+"""The file system: walking, watching, mounts, permissions, and replacing a file safely."""

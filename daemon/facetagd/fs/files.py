@@ -1,0 +1,155 @@
+"""Reading a file that has settled, and replacing one so that a failure at any moment leaves it whole."""
+
+import errno
+import fcntl
+import os
+import signal
+import stat
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import xxhash
+
+from facetagd.errors import ChangedError
+from facetagd.fs import access
+
+TEMPORARY = ".facetagd-"
+PATIENCE = 30  # seconds to wait for a program that has a file open for writing, but does not write
+
+
+class Stamp(NamedTuple):
+    """What tells us that a file has changed."""
+
+    size: int
+    mtime_ns: int
+    ctime_ns: int = 0  # moves with the permissions, and with an edit that keeps size and date. 0 is not known.
+
+    @classmethod
+    def of(cls, status: os.stat_result) -> "Stamp":
+        return cls(status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
+def stamp(path: Path) -> Stamp | None:
+    try:
+        return Stamp.of(path.lstat())
+    except FileNotFoundError:
+        return None
+
+
+def read_settled(path: Path, expected: Stamp) -> bytes:
+    try:
+        descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    except (FileNotFoundError, NotADirectoryError):
+        raise ChangedError(path) from None
+    with open(descriptor, "rb") as file:
+        status = os.fstat(descriptor)
+        if Stamp.of(status) != expected or not stat.S_ISREG(status.st_mode):
+            raise ChangedError(path)
+        if abs(time.time() - status.st_ctime) < PATIENCE and _has_writer(descriptor):
+            raise ChangedError(path)
+        data = file.read()
+        if Stamp.of(os.fstat(descriptor)) != expected:
+            raise ChangedError(path)
+    return data
+
+
+def is_being_written(path: Path) -> bool:
+    with path.open("rb") as file:
+        return _has_writer(file.fileno())
+
+
+def temporary_for(path: Path) -> Path:
+    """Always the same name, so that one left by a crash can be found. Its length does not depend on the file's."""
+    return path.with_name(f"{TEMPORARY}{xxhash.xxh3_64_hexdigest(os.fsencode(path.name))}.tmp")
+
+
+def replace(path: Path, data: bytes, expected: Stamp | None, like: Path | None, keep_date: bool = False) -> Stamp:
+    """Write `path`, if it still has the `expected` stamp, or with None if it still does not exist.
+
+    An existing file keeps its owner and permissions. A new one gets the readers of `like`, or is private.
+    """
+    temporary = temporary_for(path)
+    temporary.unlink(missing_ok=True)
+    try:
+        with open(os.open(temporary, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600), "r+b") as file:
+            file.write(data)
+            file.flush()
+            if expected:
+                access.keep(file.fileno(), path)
+            elif like:
+                access.share(file.fileno(), like)
+            if expected and keep_date:
+                os.utime(file.fileno(), ns=(time.time_ns(), expected.mtime_ns))
+            os.fsync(file.fileno())
+            file.seek(0)
+            if file.read() != data:
+                raise OSError(0, "the disk did not return what was written")
+            written = Stamp.of(os.fstat(file.fileno()))
+        if stamp(path) != expected:
+            raise ChangedError(path)
+        temporary.replace(path)
+        if (renamed := stamp(path)) and renamed[:2] == written[:2]:  # renaming moves the ctime
+            written = renamed
+    except FileNotFoundError:
+        raise ChangedError(path) from None
+    finally:
+        with suppress(OSError):
+            temporary.unlink()
+    sync_folder(path.parent)
+    return written
+
+
+def check_replaceable(path: Path) -> None:
+    """Raise the OSError that `replace` would, where that can be foreseen."""
+    if not os.access(path.parent, os.W_OK, effective_ids=True):
+        code = errno.EROFS if os.statvfs(path.parent).f_flag & os.ST_RDONLY else errno.EACCES
+        raise OSError(code, "its folder is read-only")
+    if path.exists() and not os.access(path, os.W_OK, effective_ids=True):
+        raise PermissionError(errno.EACCES, "it is read-only")
+
+
+def clear_temporaries(*folders: Path) -> None:
+    """What a crash left in folders where only we write, and nobody is writing now."""
+    for folder in folders:
+        with suppress(OSError):
+            for path in folder.glob(f"{TEMPORARY}*.tmp"):
+                path.unlink()
+
+
+def remove(path: Path, expected: Stamp | None) -> None:
+    if stamp(path) != expected:
+        raise ChangedError(path)
+    path.unlink(missing_ok=True)
+    sync_folder(path.parent)
+
+
+def sync_folder(folder: Path) -> None:
+    with suppress(OSError):  # network file systems may refuse
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def _has_writer(descriptor: int) -> bool:
+    """Linux refuses a read lease on a file that is open for writing. It tells only the file's owner, and root."""
+    try:
+        fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGURG)  # the usual signal for a broken lease is fatal
+        fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+        fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_UNLCK)
+    except BlockingIOError:
+        return not _is_remote(descriptor)
+    except OSError:
+        pass
+    return False
+
+
+def _is_remote(descriptor: int) -> bool:
+    """NFS and SMB mounts refuse leases in the same words, whether or not there is a writer."""
+    device = os.fstat(descriptor).st_dev
+    mounts = [line.split() for line in Path("/proc/self/mountinfo").read_bytes().splitlines()]
+    kinds = [m[m.index(b"-") + 1] for m in mounts if m[2] == b"%d:%d" % (os.major(device), os.minor(device))]
+    return any(kind.startswith((b"nfs", b"cifs", b"smb")) for kind in kinds)

@@ -1,0 +1,83 @@
+"""The folders of `export --by-person`, and the picture that shows whose each is."""
+
+import io
+import re
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from PIL import Image, ImageDraw, ImageFont
+
+from facetagd.domain import names
+from facetagd.media import bundled
+from facetagd.queries.appearances import Appearances
+from facetagd.queries.selection import Who
+from facetagd.render.contact_sheet import FAINT, INK, PAPER
+from facetagd.render.outputs import SIGNATURE
+from facetagd.store.search import Hit
+from facetagd.wording import plural
+
+NO_FACES, OTHERS, OVERVIEW = "No faces", "Others", "overview.jpg"
+LONGEST = 200  # bytes of a name
+MOST_TILES, TILE, GAP, CAPTION = 2000, 128, 16, 54
+# What Linux, Windows or a share would refuse or read as something else
+UNFIT = re.compile(r'[/\\:*?"<>|\x00-\x1f]|^[.@#$ ]|[. ]$|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))', re.IGNORECASE)
+
+
+class Album(NamedTuple):
+    folder: str
+    face: int | None
+    hits: list[Hit]
+
+
+def folder_name(name: str) -> str:
+    """One that had to be changed gets a mark of the original, so that two people never share a folder."""
+    fit = UNFIT.sub("_", name).encode()[:LONGEST].decode(errors="ignore")
+    taken = names.key(fit) in map(names.key, (NO_FACES, OTHERS, OVERVIEW))
+    return name if fit == name and not taken else f"{fit} ({names.name_hash(name)[:6]})"
+
+
+def sort_out(cast: Appearances, hits: list[Hit], only: Collection[Who]) -> list[Album]:
+    """People first, and the largest first. With `only`, nobody else gets a folder."""
+    present = defaultdict[int, set[int]](set)
+    for picture, member in zip(cast.pictures.tolist(), cast.who.tolist(), strict=True):
+        present[picture].update([member] * (member >= 0 and (not only or cast.members[member] in only)))
+    own, rest = defaultdict(list), {OTHERS: list[Hit](), NO_FACES: []}
+    for hit in hits:
+        for member in present.get(hit.picture, ()):
+            own[member].append(hit)
+        if not present.get(hit.picture):
+            rest[OTHERS if hit.picture in present else NO_FACES].append(hit)
+    order = sorted(own, key=lambda n: (cast.members[n].is_group, -len(own[n]), cast.members[n].name))
+    faces = cast.portraits().tolist()
+    albums = [Album(folder_name(cast.members[member].name), faces[member], own[member]) for member in order]
+    return albums + [Album(folder, None, found) for folder, found in rest.items() if found]
+
+
+def overview(albums: Sequence[tuple[Album, bytes | None]]) -> bytes:
+    """Each album comes with its face's crop."""
+    columns = min(max(round(1.3 * len(albums) ** 0.5), 5), len(albums))
+    rows = -(-len(albums) // columns)
+    sheet = Image.new("RGB", (columns * (TILE + GAP) + GAP, rows * (TILE + CAPTION + GAP) + GAP), PAPER)
+    pen, font = ImageDraw.Draw(sheet), ImageFont.truetype(bundled.font(), 13)
+    for number, (album, crop) in enumerate(albums):
+        row, column = divmod(number, columns)
+        x, y = GAP + column * (TILE + GAP), GAP + row * (TILE + CAPTION + GAP)
+        tile = Image.open(io.BytesIO(crop)) if crop else Image.new("RGB", (1, 1), "#d8d8d8")
+        sheet.paste(tile.resize((TILE, TILE), Image.Resampling.BICUBIC), (x, y))
+        lines = _wrapped(album.folder, font)
+        pen.text((x, y + TILE + 4), "\n".join(lines), INK, font, spacing=3)
+        pen.text((x, y + TILE + 4 + 16 * len(lines)), plural(len(album.hits), "photo"), FAINT, font)
+    output = io.BytesIO()
+    sheet.save(output, "JPEG", quality=88, comment=SIGNATURE)
+    return output.getvalue()
+
+
+def _wrapped(text: str, font: ImageFont.FreeTypeFont) -> list[str]:
+    """Two lines at most."""
+    lines = [""]
+    for word in re.findall(r"\S{1,12}\s?", text):
+        if lines[-1] and font.getlength(lines[-1] + word.rstrip()) > TILE:
+            lines.append("")
+        lines[-1] += word
+    return lines if len(lines) <= 2 else [lines[0], f"{lines[1].rstrip()}…"]

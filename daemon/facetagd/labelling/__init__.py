@@ -1,0 +1,1 @@
+"""The use cases that make decisions: naming, rejecting, renaming, merging, forgetting, undoing."""

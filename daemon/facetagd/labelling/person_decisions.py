@@ -1,0 +1,51 @@
+"""Renaming, merging and forgetting people."""
+
+from facetagd.domain.decision import Kind, Source
+from facetagd.domain.person import Person
+from facetagd.errors import UsageError
+from facetagd.labelling import identities
+from facetagd.labelling.identities import read_label_state, subject_of
+from facetagd.store import conclusions, decisions, people
+from facetagd.store.database import Database
+from facetagd.store.decisions import Subject
+
+
+def rename(db: Database, person: Person, name: str, source: Source) -> None:
+    if identities.namesake(db, person, name):
+        raise UsageError(f"Someone is already called {name}. If they are one person, use `facetagd merge`.")
+    if name != person.name:
+        people.rename(db, subject_of(person), name, source)
+
+
+def merge(db: Database, person: Subject, kept: Subject, source: Source, claim: str | None = None) -> int:
+    """Make two people one. Returns how many faces go to review, as they were one of them and rejected as the other."""
+    registry = people.read(db)
+    named = [face for own in (person, kept) for face in conclusions.named_faces(db, registry.name_of(own.id))]
+    with decisions.batch(db):
+        people.merge(db, person, kept, source, claim)
+        label_state = read_label_state(db)
+        joined = label_state.registry.get(kept.id)
+        disputed = [face for face in named if joined and label_state.is_rejected(face, joined.id)]
+        if disputed:
+            decisions.decide(db, Kind.DISPUTE, source, disputed, kept)
+    return len(disputed)
+
+
+def faces_to_forget(db: Database, person: Person) -> list[int]:
+    confirmed = read_label_state(db).confirmed  # a daemon may not have concluded them yet
+    return sorted({*conclusions.faces_of(db, person.name), *(f for f in confirmed if confirmed[f] == person.id)})
+
+
+def forget(db: Database, person: Person, source: Source) -> None:
+    with decisions.batch(db):
+        people.bind_namesakes(db, subject_of(person), source)
+        decisions.decide(db, Kind.FORGET, source, faces_to_forget(db, person), subject_of(person))
+
+
+def check_names_are_free(db: Database, before: dict[str, set[str]]) -> None:
+    """After an undo or a redo: two people who had a face `before`, given with all their ids, must not share a name."""
+    registry, holders = people.read(db), dict[str, str]()
+    for earlier, ids in before.items():
+        for person in filter(None, map(registry.get, ids)):
+            if holders.setdefault(person.id, earlier) != earlier:
+                raise UsageError(f"Someone else is called {person.name} by now. Rename them first, or merge the two.")

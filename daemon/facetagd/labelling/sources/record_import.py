@@ -1,0 +1,139 @@
+"""A file may know more than the state folder, if that was lost or restored from a backup.
+
+Entries of our record that the ledger does not know are noted as the files are read. Before the next recognition
+they become decisions, unless the state folder has later ones: first the renames, and then the rest.
+"""
+
+from collections.abc import Mapping, Sequence
+
+from facetagd.domain import ids, names
+from facetagd.domain.decision import CLAIMING, Kind, Source
+from facetagd.domain.file_tags import Recorded, best_face
+from facetagd.domain.geometry import SAME_FACE, Box
+from facetagd.domain.pack import Pack
+from facetagd.domain.person import hash_of, hashed_name
+from facetagd.labelling import identities
+from facetagd.store import conclusions, decisions, evidence, ledger, people, recorded
+from facetagd.store.database import Database
+from facetagd.store.decisions import FaceChange, Subject
+from facetagd.xmp.record import WRITTEN, EntryState, Record
+
+KINDS: dict[str, Kind] = {
+    EntryState.CONFIRMED: Kind.CONFIRM,
+    EntryState.MATCHED: Kind.INHERIT,
+    EntryState.WITHDRAWN: Kind.WITHDRAW,
+    EntryState.REJECTED: Kind.REJECT,
+    EntryState.IGNORED: Kind.IGNORE,
+    EntryState.DOUBTED: Kind.VANISH,
+    EntryState.FORGOTTEN: Kind.FORGET,
+}
+
+
+def note(db: Database, picture: evidence.Picture, faces: Mapping[int, Box], entries: Sequence[Recorded]) -> None:
+    written = [Record.from_json(own) for own in ledger.records_of(db, picture.fingerprint)] if entries else []
+    for entry in entries:
+        if (face := best_face(entry.box, faces)[1]) is None or entry.state not in KINDS:
+            continue
+        here = [own for record in written for own in record.entries if own.box.overlap(entry.stored_box) >= SAME_FACE]
+        said = entry.person, entry.state, entry.decided, entry.renamed
+        if all((own.person, own.state, own.decided, own.renamed) != said for own in here):
+            is_outdated = any(own.decided > entry.decided for own in here)
+            recorded.add(db, face, (*entry, is_outdated))
+
+
+def apply(db: Database, pack: Pack) -> None:
+    with db.transaction():
+        noted = [(face, Recorded(*fields), is_outdated) for face, (*fields, is_outdated) in recorded.take(db)]
+        for face, entry, _ in sorted(noted, key=lambda own: own[1].renamed):
+            if entry.state in WRITTEN and entry.former:
+                _follow_rename(db, pack, face, entry)
+        # Whether an entry is news is judged before any of them is taken in. A face's name comes last.
+        news = [(face, entry) for face, entry, is_outdated in noted if not is_outdated and _is_news(db, face, entry)]
+        made = set()
+        for face, entry in sorted(news, key=lambda own: (own[1].decided, own[1].state in WRITTEN)):
+            if (key := (face, entry.person, entry.state, entry.decided)) not in made:
+                made.add(key)
+                _decide(db, pack, face, entry)
+
+
+def changes_of(changes: list[FaceChange], box: Box) -> list[FaceChange]:
+    return [change for change in changes if change.box.overlap(box) >= SAME_FACE]
+
+
+def _changes(db: Database, face: int) -> list[FaceChange]:
+    picture, box = evidence.place_of(db, face)
+    return changes_of(decisions.changes_in(db, picture), box)
+
+
+def _is_news(db: Database, face: int, entry: Recorded) -> bool:
+    """A claim's decision is dated when it was read, which in a restored state folder is long after it was written."""
+    changes = _changes(db, face)
+    if entry.state == EntryState.FORGOTTEN:
+        return True
+    if entry.state == EntryState.WITHDRAWN and not _was_undone(changes, entry):
+        return False
+    own = [c for c in changes if c.source not in CLAIMING or c.is_undone or c.time == entry.decided]
+    if entry.state == EntryState.REJECTED:  # a viewer's edit since then says nothing of an earlier rejection
+        own = [change for change in own if change.source != Source.VIEWER or change.time <= entry.decided]
+    return all(change.time < entry.decided for change in own)
+
+
+def _was_undone(changes: list[FaceChange], entry: Recorded) -> bool:
+    """For an entry with no decision: whether the file is later than every decision that we know of its face."""
+    return bool(changes) and all(change.time < entry.decided for change in changes)
+
+
+def _decide(db: Database, pack: Pack, face: int, entry: Recorded) -> None:
+    kind, when = KINDS[entry.state], entry.decided or None
+    if kind in (Kind.FORGET, Kind.IGNORE):
+        decisions.decide(db, kind, Source.RECORD, [face], when=when)
+        return
+    if not entry.person:
+        return
+    with decisions.batch(db):
+        if entry.state in WRITTEN:
+            person = _named(db, pack, face, entry)
+        else:
+            known = people.read(db).with_hash(entry.person)
+            person = identities.subject_of(known) if known else Subject(ids.new_person(), hashed_name(entry.person))
+        if kind == Kind.INHERIT and _was_undone(_changes(db, face), entry):
+            decisions.decide(db, Kind.WITHDRAW, Source.RECORD, [face], person, when=when)
+        decisions.decide(db, kind, Source.RECORD, [face], person, when=when)
+
+
+def _named(db: Database, pack: Pack, face: int, entry: Recorded) -> Subject:
+    """The file may be older than a rename that the state folder knows, and its name someone else's by now."""
+    registry = people.read(db)
+    renamed_since = [
+        person for person in registry.once_called(entry.person) if person.renamed > max(entry.renamed, entry.decided)
+    ]
+    holder = registry.called(entry.person)
+    candidates = [holder, *renamed_since] if holder and renamed_since else renamed_since
+    person = next((own for own in candidates if _is_theirs(db, pack, face, own.id)), holder)
+    return Subject(person.id if person else ids.new_person(), entry.person)
+
+
+def _follow_rename(db: Database, pack: Pack, face: int, entry: Recorded) -> None:
+    """Rename or merge whoever has this face and one of its person's former names, unless they got that name later."""
+    for digest in entry.former:
+        registry, when = people.read(db), entry.renamed or None
+        holder = registry.called(entry.person)
+        earlier = next((own for own in registry if hash_of(own.name) == digest and own is not holder), None)
+        if earlier and earlier.renamed < entry.renamed and _is_theirs(db, pack, face, earlier.id):
+            subject = identities.subject_of(earlier)
+        elif not (holder and digest in holder.hashes) and not registry.with_hash(digest):
+            subject = Subject(ids.new_person(), hashed_name(digest))  # so that the old name is still known as theirs
+            if not holder and registry.once_called(entry.person):  # the file is older than a rename that we know
+                continue
+        else:
+            continue
+        if holder:
+            people.merge(db, subject, identities.subject_of(holder), Source.RECORD, when=when)
+        elif names.is_usable(entry.person):
+            people.rename(db, subject, entry.person, Source.RECORD, when=when)
+
+
+def _is_theirs(db: Database, pack: Pack, face: int, person_id: str) -> bool:
+    person = people.read(db).get(person_id)
+    taken_for = people.read(db).get(conclusions.of_face(db, face).person_id)
+    return person is not None and (taken_for is person or identities.resembles(db, pack, [face], person))

@@ -1,0 +1,1 @@
+"""Photo files: which there are, and their formats, fingerprints and pixels."""

@@ -1,0 +1,1 @@
+"""Parsers for the outer structure of files, shared with `xmp`."""

@@ -1,1 +1,0 @@
-"""The review page: plain forms, drawn on the server, with one small script for comfort."""

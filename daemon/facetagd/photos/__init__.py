@@ -1,1 +1,0 @@
-"""Find, watch, fingerprint and decode photos."""

@@ -1,0 +1,1 @@
+"""Running analysis in other processes."""

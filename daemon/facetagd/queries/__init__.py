@@ -1,0 +1,1 @@
+"""Answers from the database, as data, for the commands and the page."""

@@ -1,0 +1,65 @@
+"""Decisions in words."""
+
+from collections import Counter
+from typing import Any
+
+from facetagd.domain.decision import Kind, Source
+from facetagd.domain.person import HASHED
+from facetagd.store.history import Batch
+from facetagd.wording import local_time, plural
+
+SOURCES: dict[str, str] = {
+    Source.COMMAND: "by command",
+    Source.PAGE: "on the review page",
+    Source.CONFIG: "in the config",
+    Source.PEOPLE_DIR: "by reference photos",
+    Source.VIEWER: "in another program",
+    Source.RECORD: "by our record in a file",
+}
+KINDS: dict[str, str] = {
+    Kind.CONFIRM: "confirmed {faces} as {person}",
+    Kind.REJECT: "rejected {faces} as {person}",
+    Kind.IGNORE: "ignored {faces}",
+    Kind.STRANGER: "ignored {faces} of strangers",
+    Kind.SPLIT: "set {faces} apart",
+    Kind.RENAME: "renamed {person} to {new_name}",
+    Kind.MERGE: "merged {person} into {new_name}",
+    Kind.FORGET: "forgot {person}",
+    Kind.UNTAG: "took all names out of the files",
+    Kind.INHERIT: "took over the match of {faces} to {person}",
+    Kind.WITHDRAW: "took back what was said of {faces} and {person}",
+    Kind.VANISH: "lost the region of {person}",
+    Kind.UNCLEAR: "found an unclear region of {person}",
+    Kind.RETURN: "found {person} written again",
+    Kind.DISPUTE: "sent {faces} to review",
+}
+MOST_PARTS = 3
+
+
+def in_words(batch: Batch, with_counts: bool = True) -> str:
+    counts: Counter[tuple[str, str, str]] = Counter()
+    for decision in (decision for decision in batch if decision.kind in KINDS):
+        counts[decision.kind, _shown(decision.person), _shown(decision.new_name)] += decision.faces
+    parts = [
+        KINDS[kind].format(faces=plural(count, "face") if with_counts else "it", person=person, new_name=new_name)
+        for (kind, person, new_name), count in sorted(counts.items(), key=lambda part: part[0][0] != Kind.CONFIRM)
+    ]
+    more = len(parts) - MOST_PARTS
+    text = ", ".join(parts[:MOST_PARTS]) + (f", and {more:,} more" if more > 0 else "") or "set others apart from it"
+    return text[0].upper() + text[1:]
+
+
+def _shown(name: str | None) -> str:
+    return "someone" if name is None or HASHED.fullmatch(name) else name
+
+
+def line(batch: Batch, with_counts: bool = True) -> dict[str, Any]:
+    first = batch[0]
+    return {
+        "number": first.batch,
+        "time": local_time(first.time),
+        "source": first.source,
+        "undone": not any(decision.in_force for decision in batch),
+        "what": in_words(batch, with_counts),
+        "decisions": [{key: getattr(one, key) for key in ("kind", "person", "new_name", "faces")} for one in batch],
+    }

@@ -1,0 +1,65 @@
+"""How things stand, as `status --json` prints it."""
+
+from typing import Any
+
+from facetagd.config.schema import Config
+from facetagd.domain.viewers import VIEWERS
+from facetagd.queries import activity, overview
+from facetagd.queries.activity import Runner
+from facetagd.store import leftovers, notes, notices, page_link, photos, retagging
+from facetagd.store.database import Database
+from facetagd.store.notices import Topic
+
+Status = dict[str, Any]
+
+
+def read(db: Database, config: Config, worker: Runner = None) -> Status:
+    counts, passed_over = overview.read(db, config), _passed_over(db)
+    places = counts.pop("places")
+    pending = db.value(
+        """SELECT count(*) FROM photos CROSS JOIN folders ON folders.id = folder_id
+        WHERE status = 'pending' AND role = 'library'"""
+    )
+    status = {
+        **counts,
+        "photos": max(counts["photos"], pending),
+        "pending": pending,
+        "people": len(counts["people"]),
+        "analysed": notes.PICTURES_ANALYSED.get(db),
+        "written": notes.FILES_WRITTEN.get(db),
+        "offline": [{"path": str(f.path), "reason": f.offline} for f in photos.folders(db) if f.offline],
+        "outdated": outdated_files(db),
+        "notices": notices.on(db, *Topic),
+        "passed_over": sum(passed_over.values()),
+        "passed_over_by_suffix": passed_over,
+        # For each viewer, the photos whose names stand only where it does not look
+        "not_shown": {
+            viewer: sum(count for where, count in places.items() if not set(where.split()) & set(VIEWERS[viewer].reads))
+            for viewer in config.viewers
+        },
+        "untagged": notes.IS_UNTAGGED.get(db),
+        "scanned": bool(photos.folders(db)),
+        "dry_run": config.write.dry_run,
+        "config": config.file and str(config.file),
+        "state_dir": str(config.state_dir),
+        "sheets_dir": str(config.sheets_dir),
+        "running": worker == "daemon",
+        "page": page_link.current(db, config) if worker == "daemon" else None,
+        "page_on_lan": bool(config.review.listen and not config.review.listen.is_local),
+    }
+    return status | activity.describe(db, config, worker, status)
+
+
+def outdated_files(db: Database) -> list[dict[str, str]]:
+    """The files that may still say what was taken back, since they could not be reached."""
+    found = retagging.outdated(db)
+    found += [(path, f"{path}: {reason}") for path, reason in leftovers.outdated(db)]
+    return [{"path": path, "reason": reason} for path, reason in found]
+
+
+def _passed_over(db: Database) -> dict[str, int]:
+    rows = db.execute(
+        """SELECT key, sum(value) FROM passed_over JOIN folders ON folders.id = folder_id, json_each(counts)
+        WHERE role = 'library' GROUP BY key ORDER BY 2 DESC, 1"""
+    )
+    return dict(rows.fetchall())

@@ -1,0 +1,1 @@
+"""Clustering faces and matching them to people: arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""Answers as text, contact sheets and plots."""

@@ -1,1 +1,0 @@
-"""Answers from the database, for commands and STATUS.txt."""

@@ -1,1 +1,0 @@
-"""What the owner looks at: contact sheets and STATUS.txt."""

@@ -1,0 +1,1 @@
+"""The resident process, its child, locks, signals and systemd."""

@@ -1,1 +1,0 @@
-"""Names in XMP: the packet, what carries it, and the safe replacing of files."""

@@ -1,0 +1,1 @@
+"""Loading ONNX networks, and rewriting them for speed."""

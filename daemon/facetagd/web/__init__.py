@@ -1,0 +1,1 @@
+"""The review page: Flask under waitress, in threads of the resident process."""

@@ -1,0 +1,1 @@
+"""Putting an XMP packet into each kind of photo file."""
