@@ -129,6 +129,7 @@ class Life(RuleBasedStateMachine):
         self.model, self.counter = Model(), itertools.count()
         self.shots, self.captions = {}, {}  # by the path of each photo
         self.edited_in_viewer, self.viewers_names = set(), set()  # shots, and names
+        self.retouched_unseen = set()  # shots, since the last scan
         self.names_seen = {}  # by shot
         self.unscanned, self.backup = False, None
         self.is_checked = False  # against the files, since the last decision
@@ -290,6 +291,8 @@ class Life(RuleBasedStateMachine):
         carry = shutil.copy2 if keep else shutil.move
         # What only the sidecar knows goes with it.
         with_sidecar |= self.shots[old] in self.edited_in_viewer or "dc:source" not in packet_of(old)
+        # A photo whose pixels and name both change unseen is a new one, unless our record says what it was.
+        with_sidecar |= self.shots[old] in self.retouched_unseen
         if with_sidecar and sidecar_of(old).exists():
             carry(sidecar_of(old), sidecar_of(new))
         carry(old, new)
@@ -320,6 +323,7 @@ class Life(RuleBasedStateMachine):
             self.scan()
             packet = embed.read_packet(photo.read_bytes())
             ImageEnhance.Brightness(Image.open(photo)).enhance(1.03).save(photo, quality=92, xmp=packet)
+            self.retouched_unseen.add(self.shots[photo])
             self.unscanned = True
 
     @rule(choice=CHOICES)
@@ -415,7 +419,7 @@ class Life(RuleBasedStateMachine):
             return
         self.is_checked = True
         status = self.library.scan()
-        self.unscanned = False
+        self.unscanned, self.retouched_unseen = False, set()
         assert status["write_failures"] == status["outdated"] == status["failures"] == []
         for photo, shot in self.shots.items():
             self.check_name(photo, shot, region_name(shown_file(photo)))

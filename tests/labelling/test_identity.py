@@ -321,3 +321,19 @@ def test_an_unknown_face_has_no_row(unknown):
     assert faces.rows([5, 3]).tolist() == [1, 0]
     with pytest.raises(KeyError):
         faces.rows([3, unknown])
+
+
+@pytest.mark.parametrize("correction", [("reject",), ("name", "Kofi")])
+def test_a_correction_after_an_edit_holds_for_the_picture_as_it_was_before(real, correction):
+    photo, original = real.photos / "serena1.jpg", real.source("serena1.jpg")
+    real.command("name", real.id("serena1.jpg"), "Ada")
+    assert real.scan()["matched"] and real.name("serena2.jpg") == "Ada"
+    shutil.copy(real.photos / "serena1.jpg.xmp", conflict := real.photos / "serena1.jpg.conflict.xmp")
+    ImageEnhance.Brightness(Image.open(original)).enhance(1.05).save(photo)
+    real.scan()
+    real.command(correction[0], real.id("serena1.jpg"), *correction[1:])
+    real.scan()
+    assert "Ada" not in [real.name("serena1.jpg"), real.name("serena2.jpg"), *names_in(conflict)]
+    shutil.copyfile(original, photo)
+    real.scan()
+    assert real.name("serena1.jpg") == (correction[1] if correction[1:] else None)

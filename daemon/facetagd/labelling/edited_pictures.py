@@ -27,7 +27,7 @@ def follow_edit(db: Database, pack: Pack, earlier: Picture, picture: Picture) ->
             heirs[face] = heir
     if not heirs and not same_scene:
         return None
-    evidence.add_edit(db, picture.id, earlier)
+    evidence.add_edit(db, picture.id, earlier, heirs)
     has = {(r.decision, r.face) for r in decisions.rulings(db, pack.namespace, [picture.fingerprint], even_undone=True)}
     for ruling in decisions.rulings(db, pack.namespace, [earlier.fingerprint], even_undone=True):
         if ruling.face in heirs and (ruling.decision, heirs[ruling.face]) not in has:

@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 from facetagd.domain.decision import Kind, Ruling, Source
 from facetagd.domain.geometry import SAME_FACE, Box
-from facetagd.store import entries, journal
+from facetagd.store import entries, evidence, journal
 from facetagd.store.database import Database
 
 IN_FORCE = "undone_by IS NULL AND NOT suspended"
+FOR_ALL_VERSIONS = (Kind.CONFIRM, Kind.REJECT, Kind.IGNORE, Kind.STRANGER, Kind.WITHDRAW)
 CLOCK_SLACK = 3600  # seconds. A decision is dated after the one before it, unless the clock was set back by more.
 
 
@@ -68,7 +69,14 @@ def decide(
     claim: str | None = None,
     when: float | None = None,
 ) -> None:
-    """The faces are recorded by picture and box, which outlast their rows. `when` is for a decision made earlier."""
+    """Append a decision about faces to the log. `when` is the time of one that was made earlier.
+
+    The faces are recorded by picture and box, which outlast their rows. What is said of a face holds in every edit
+    of its picture too. Otherwise the version from before a crop would go on standing for the wrong person.
+    """
+    faces = list(faces)
+    if kind in FOR_ALL_VERSIONS:
+        faces += evidence.in_other_versions(db, faces)
     marks = [_mark(db, face) for face in faces]
     _append(db, kind, source, person, {"claim": claim, "marks": marks, "time": when})
 
@@ -217,8 +225,5 @@ def _append(db: Database, kind: Kind, source: Source, person: Subject | None, fi
 
 
 def _mark(db: Database, face: int) -> entries.Entry:
-    fingerprint, *box = db.execute(
-        "SELECT fingerprint, x, y, w, h FROM faces JOIN pictures ON pictures.id = picture_id WHERE faces.id = ?",
-        (face,),
-    ).fetchone()
-    return {"picture": fingerprint, "box": box}
+    fingerprint, box = evidence.place_of(db, face)
+    return {"picture": fingerprint, "box": list(box)}

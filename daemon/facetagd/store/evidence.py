@@ -66,10 +66,23 @@ def thumbnail_of(db: Database, picture: int) -> bytes | None:
     return thumbnail
 
 
-def add_edit(db: Database, picture: int, earlier: Picture) -> None:
-    """Note that a picture was made from an earlier one, and so from all that that one was made from."""
+def add_edit(db: Database, picture: int, earlier: Picture, heirs: dict[int, int]) -> None:
+    """Record that a picture was made from an earlier one, and so from all that that one was made from.
+
+    `heirs` maps each face of the earlier picture to the same face in the new one.
+    """
+    pairs = [*heirs.items(), *((heir, face) for face, heir in heirs.items())]
+    db.executemany("INSERT OR IGNORE INTO same_faces VALUES (?, ?)", pairs)
     rows = [(picture, fingerprint) for fingerprint in (earlier.fingerprint, *edited_from(db, earlier.id))]
     db.executemany("INSERT OR IGNORE INTO edits VALUES (?, ?)", rows)
+
+
+def in_other_versions(db: Database, faces: list[int]) -> list[int]:
+    """The same faces in every earlier or later edit of their pictures."""
+    sql = """WITH RECURSIVE same (id) AS
+        (SELECT value FROM json_each(?) UNION SELECT other_id FROM same JOIN same_faces ON face_id = id)
+    SELECT id FROM same"""
+    return sorted(set(db.column(sql, json.dumps(faces))) - set(faces))
 
 
 def edited_from(db: Database, picture: int) -> frozenset[str]:

@@ -67,6 +67,14 @@ CREATE TABLE edits (
     earlier TEXT NOT NULL,
     PRIMARY KEY (picture_id, earlier)
 ) WITHOUT ROWID;
+
+-- The same face in a picture and in an edit of it. Each pair stands here both ways round.
+CREATE TABLE same_faces (
+    face_id INTEGER NOT NULL REFERENCES faces ON DELETE CASCADE,
+    other_id INTEGER NOT NULL REFERENCES faces ON DELETE CASCADE,
+    PRIMARY KEY (face_id, other_id)
+) WITHOUT ROWID;
+CREATE INDEX same_faces_by_other ON same_faces (other_id);
 CREATE INDEX edits_by_earlier ON edits (earlier);
 
 ALTER TABLE folders ADD COLUMN identity TEXT; -- its device and inode, when it last held photos
