@@ -22,7 +22,7 @@ class Cost(NamedTuple):
 
 
 def use_shared_models() -> None:
-    """For a benchmark that runs as a program. The tests import these modules, and choose their own models."""
+    """Unless FACETAGD_MODELS names others."""
     os.environ.setdefault("FACETAGD_MODELS", str(SHARED / "models"))
 
 

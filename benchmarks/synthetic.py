@@ -16,10 +16,10 @@ import numpy as np
 from facetagd.config.load import load
 from facetagd.domain import ids
 from facetagd.domain.decision import Kind, Source
+from facetagd.domain.person import Subject
 from facetagd.recognition.affinity import YEAR
 from facetagd.recognition.index import unit
 from facetagd.store import database, decisions
-from facetagd.store.decisions import Subject
 
 YEARS, DRIFT = 20, 0.12
 NAMED, CONFIRMED = 40, 12

@@ -7,7 +7,7 @@ from typing import TextIO
 IN_STATUS = {"in_status": True}  # marks a line that `scan` leaves to its closing summary
 
 
-class _Handler(logging.StreamHandler[TextIO]):
+class _StderrHandler(logging.StreamHandler[TextIO]):
     def emit(self, record: logging.LogRecord) -> None:
         self.stream = sys.stderr  # a progress bar replaces it for a while
         super().emit(record)
@@ -15,7 +15,7 @@ class _Handler(logging.StreamHandler[TextIO]):
 
 def to_stderr(level: int) -> logging.Handler:
     """`level` is for our own lines. Libraries are heard from warnings up."""
-    handler = _Handler()
+    handler = _StderrHandler()
     logging.basicConfig(format="%(message)s", handlers=[handler], force=True)
     logging.getLogger("facetagd").setLevel(level)
     return handler

@@ -1,13 +1,16 @@
 """A quick floor under the tables of docs/accuracy.md, on parts of the same libraries."""
 
 import json
+import random
 import subprocess
 import sys
+from functools import cache
 
 import pytest
 
-import asking
-import owner
+import scripted_owner
+from facetagd.config.schema import Config
+from facetagd.queries.unstored_analysis import UnstoredAnalysis
 from support import need_shared
 
 
@@ -45,10 +48,17 @@ def test_faces_are_found_in_crowds(library):
 @pytest.mark.parametrize(("kind", "options", "least"), [("lfw", ["--photos", "600"], 0.95), ("fgnet", [], 0.75)])
 def test_an_owner_who_answers_the_page_in_order_names_the_most_photographed(models, tmp_path, kind, options, least):
     subprocess.run([sys.executable, need_shared() / "tools" / "make_library.py", kind, tmp_path, *options], check=True)
-    (point,) = owner.curve(tmp_path, actions=25, every=25)
+    (point,) = scripted_owner.curve(tmp_path, actions=25, every=25)
     assert point.wrong == 0 and point.named >= least
 
 
 def test_compare_is_right_on_pairs_of_portraits(models):
-    need_shared()
-    assert sum(asking.compared(200, seed=0)) / 2 >= 0.99
+    rng, config = random.Random(0), Config.model_construct(folders=())
+    analysis = UnstoredAnalysis(config, config.models.load())
+    faces = cache(analysis.usable_faces)
+    people = [sorted(folder.iterdir()) for folder in sorted((need_shared() / "data" / "lfw").iterdir())]
+    several = [photos for photos in people if len(photos) > 1]
+    pairs = [rng.sample(rng.choice(several), 2) for _ in range(200)]
+    pairs += [list(map(rng.choice, rng.sample(people, 2))) for _ in range(200)]
+    clear = [(a, b) for a, b in pairs if faces(a) and faces(b)]
+    assert sum(analysis.compare(faces(a), faces(b)).same == (a.parent == b.parent) for a, b in clear) / 400 >= 0.99

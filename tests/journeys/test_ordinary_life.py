@@ -21,7 +21,7 @@ from PIL import Image, ImageEnhance
 from facetagd.config.load import load
 from facetagd.domain.decision import Kind, Source
 from facetagd.domain.names import name_hash
-from facetagd.labelling import face_decisions, identities, person_decisions
+from facetagd.labelling import face_decisions, identities, person_decisions, undoing
 from facetagd.runtime import scan
 from facetagd.store import decisions
 from facetagd.xmp.carriers import embed
@@ -275,7 +275,7 @@ class Life(RuleBasedStateMachine):
             if self.model.has_namesakes:
                 one.in_force = not one.in_force
             else:
-                (face_decisions.redo if one.in_force else face_decisions.undo)(db, one.number, Source.COMMAND)
+                (undoing.redo if one.in_force else undoing.undo)(db, one.number, Source.COMMAND)
 
     # What happens to the files
 

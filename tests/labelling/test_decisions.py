@@ -162,7 +162,6 @@ def test_ignoring_a_group_spares_a_confirmed_face_that_is_in_doubt(named):
     named.command("name", *ids(named, "eileen"), "Eileen")
     with named.database() as db:
         db.execute("UPDATE conclusions SET doubt = 'odd' WHERE person = 'Eileen' AND state = 'confirmed'")
-        face_decisions.check_unnamed(db, [group := named.face("eileen.jpg")["group"]])
         assert face_decisions.ignore(db, [group], "command") == 1
     named.scan()
     assert (named.face("eileen.jpg")["state"], named.face("later.jpg")["state"]) == ("confirmed", "ignored")

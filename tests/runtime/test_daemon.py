@@ -11,6 +11,7 @@ import sys
 import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
 
 import psutil
 import pytest
@@ -24,6 +25,9 @@ from facetagd.runtime.daemon import Daemon, Daily
 from support import eventually, need_program, need_root, save, scene, snapshot
 
 PROMISED = 10  # seconds from a photo's arrival to its name
+
+
+HEAVY = ("cv2", "onnxruntime", "faiss", "PIL", "lxml", "pyexiv2", "huggingface_hub")
 
 
 def has_name(library, path, seconds=30):
@@ -263,9 +267,25 @@ def test_the_resident_process_imports_nothing_heavy():
     modules = "facetagd.cli.main, facetagd.runtime.daemon, facetagd.config.load, facetagd.web.server"
     code = f"import sys, {modules}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert not {"numpy", "cv2", "onnxruntime", "faiss", "PIL", "lxml", "pyexiv2", "huggingface_hub", "flask"} & set(
-        loaded
-    )
+    assert not {*HEAVY, "numpy", "flask"} & set(loaded)
+
+
+def test_the_page_adds_only_numpy_to_the_resident_process_and_only_once_a_group_is_shown(named):
+    named.add("second.jpg", "eileen")
+    named.configure(review={"listen": "127.0.0.1:0"})
+    daemon, fetch = named.start(), build_opener(ProxyHandler({})).open
+    eventually(lambda: named.faces("second.jpg") and named.face("second.jpg")["group"])
+    link, face = named.lines("status")[0]["page"], named.face("second.jpg")
+
+    def loaded():
+        libraries = Path(f"/proc/{daemon.pid}/maps").read_text()
+        return {name for name in (*HEAVY, "numpy") if f"/{name}/" in libraries}
+
+    for view in ("people", "history", "progress", f"face?id={face['id']}", f"crop/{face['id']}", f"photo/{face['id']}"):
+        assert fetch(link + view).read()
+    assert loaded() == set()
+    assert face["id"] in fetch(f"{link}group?id={face['group']}").read().decode()
+    assert loaded() == {"numpy"}
 
 
 @pytest.fixture

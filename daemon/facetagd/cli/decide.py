@@ -1,6 +1,5 @@
 """`name`, `accept`, `reject`, `ignore`, `split`, `undo` and `redo`."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,7 +16,6 @@ from facetagd.wording import plural
 if TYPE_CHECKING:
     from facetagd.config.schema import Config
     from facetagd.store.database import Database
-    from facetagd.store.decisions import Subject
 
 
 Ids = Annotated[list[str], typer.Argument(metavar="ID...", help="Ids of faces or groups.")]
@@ -29,42 +27,34 @@ def name(
     config_file: ConfigFile = None,
 ) -> None:
     """Say who some groups or faces are."""
-    from facetagd.labelling import face_decisions, identities
+    from facetagd.labelling import face_decisions
 
     if len(words) < 2:
         raise UsageError('Give at least one id and then the name, like: facetagd name g7k2mq "Maya Rao"')
     labels = _labels(words[:-1], (ids.GROUP, ids.FACE), " Put a name with spaces in quotes.")
     with _deciding(config_file) as (db, config):
-        person = identities.typed(db, config, face_decisions.checked_name(db, words[-1]))
-        print(
-            f"Confirmed {plural(face_decisions.confirm(db, labels, person, Source.COMMAND), 'face')} as {person.name}."
-        )
+        person, count = face_decisions.name(db, config, labels, words[-1], Source.COMMAND)
+        print(f"Confirmed {plural(count, 'face')} as {person}.")
 
 
 def accept(words: Ids, config_file: ConfigFile = None) -> None:
     """Confirm some faces or groups as the person they are taken for."""
     from facetagd.labelling import face_decisions
-    from facetagd.store.decisions import batch
 
+    labels = _labels(words, (ids.GROUP, ids.FACE))
     with _deciding(config_file) as (db, _):
-        meant = _by_person(db, words)
-        with batch(db):
-            for person, labels in meant.items():
-                face_decisions.confirm(db, labels, person, Source.COMMAND)
-                print(f"Confirmed as {person.name}: {', '.join(labels)}.")
+        for person, own in face_decisions.accept_guesses(db, labels, Source.COMMAND).items():
+            print(f"Confirmed as {person}: {', '.join(own)}.")
 
 
 def reject(words: Ids, config_file: ConfigFile = None) -> None:
     """Say that some faces or groups are not who they are taken for."""
     from facetagd.labelling import face_decisions
-    from facetagd.store.decisions import batch
 
+    labels = _labels(words, (ids.GROUP, ids.FACE))
     with _deciding(config_file) as (db, _):
-        meant = _by_person(db, words)
-        with batch(db):
-            for person, labels in meant.items():
-                face_decisions.reject(db, labels, person, Source.COMMAND)
-                print(f"Not {person.name}: {', '.join(labels)}.")
+        for person, own in face_decisions.reject_guesses(db, labels, Source.COMMAND).items():
+            print(f"Not {person}: {', '.join(own)}.")
 
 
 def ignore(words: Ids, config_file: ConfigFile = None) -> None:
@@ -73,7 +63,6 @@ def ignore(words: Ids, config_file: ConfigFile = None) -> None:
 
     labels = _labels(words, (ids.GROUP, ids.FACE))
     with _deciding(config_file) as (db, _):
-        face_decisions.check_unnamed(db, labels)
         print(f"Ignored {plural(face_decisions.ignore(db, labels, Source.COMMAND), 'face')}.")
 
 
@@ -92,21 +81,21 @@ def split(
 
 def undo(number: Number = None, config_file: ConfigFile = None) -> None:
     """Take back all that the latest action decided, or an earlier one."""
-    from facetagd.labelling import face_decisions
+    from facetagd.labelling import undoing
     from facetagd.queries.history_lines import SOURCES, in_words
 
     with _deciding(config_file) as (db, _):
-        batch = face_decisions.undo(db, number, Source.COMMAND)
+        batch = undoing.undo(db, number, Source.COMMAND)
         print(f"Took back what was decided {SOURCES[batch[0].source]}: {in_words(batch)}.")
 
 
 def redo(number: Number = None, config_file: ConfigFile = None) -> None:
     """Take back the last undo, or that of an earlier action."""
-    from facetagd.labelling import face_decisions
+    from facetagd.labelling import undoing
     from facetagd.queries.history_lines import SOURCES, in_words
 
     with _deciding(config_file) as (db, _):
-        batch = face_decisions.redo(db, number, Source.COMMAND)
+        batch = undoing.redo(db, number, Source.COMMAND)
         print(f"Brought back what was decided {SOURCES[batch[0].source]}: {in_words(batch)}.")
 
 
@@ -117,15 +106,6 @@ def _deciding(config_file: Path | None) -> "Iterator[tuple[Database, Config]]":
     with open_library(config_file) as (db, config), deciding(db, config) as running:
         yield db, config
     print("The files are being updated." if running else "Run `facetagd scan` to update the files.")
-
-
-def _by_person(db: "Database", words: Sequence[str]) -> "dict[Subject, list[str]]":
-    from facetagd.labelling import face_decisions, identities
-
-    by_person = defaultdict(list)
-    for label in _labels(words, (ids.GROUP, ids.FACE)):
-        by_person[identities.subject_of(face_decisions.taken_for(db, label))].append(label)
-    return by_person
 
 
 def _labels(words: Sequence[str], kinds: tuple[str, ...], hint: str = "") -> list[str]:

@@ -14,9 +14,6 @@ from facetagd.wording import plural, printable
 if TYPE_CHECKING:
     from facetagd.integrations.export import Export
     from facetagd.queries.ranking import Ranking
-    from facetagd.queries.selection import Selection
-    from facetagd.store.database import Database
-    from facetagd.store.search import Hit
 
 log = logging.getLogger(__name__)
 
@@ -41,17 +38,17 @@ def find(
     config_file: ConfigFile = None,
 ) -> None:
     """List the photos of some people, or of someone in an example."""
-    from facetagd.queries import selection
+    from facetagd.cli.progress_bar import counted
+    from facetagd.queries import photo_search, selection
     from facetagd.render import outputs
 
-    shape, likeness = form(as_json, as_csv), by.SimilaritySearch(like or (), least, most, bool(plot))
+    shape, likeness = form(as_json, as_csv), photo_search.SimilaritySearch(like or (), least, most, bool(plot))
     with open_library(config_file) as (db, config):
         outputs.check(plot, config)
-        scope = by.scope(config, start, end, folders)
-        found = by.find(
-            db, config, by.selection(db, config, people, any_of_them, without, suggested, no_faces, scope), likeness
-        )
-        columns = (*["score"] * bool(found.ranking), "taken", "people", "path")
+        scope = photo_search.scope(config, start, end, folders)
+        chosen = photo_search.selection(db, config, people, any_of_them, without, suggested, no_faces, scope)
+        found = photo_search.find(db, config, chosen, likeness, counted)
+        columns = ("score", "taken", "people", "path") if found.ranking else ("taken", "people", "path")
         print_lines(selection.lines(db, found.hits, found.scores, suggested), shape, columns, found.if_none)
     if not found.hits and shape != "table":
         log.info("%s", found.if_none)
@@ -85,13 +82,18 @@ def export(
     """Copy the photos that `find` would list, with their sidecars."""
     from facetagd.cli.progress_bar import counted
     from facetagd.integrations.export import Export
+    from facetagd.queries import photo_search
 
     shape = form(as_json, as_csv)
     with open_library(config_file) as (db, config):
-        job, scope = Export(destination, config, link), by.scope(config, start, end, folders)
-        chosen = by.selection(db, config, people, any_of_them, without, suggested, no_faces, scope)
-        found = by.find(db, config, chosen, by.SimilaritySearch(like or (), least, most))
-        places = _by_person(db, job, found.hits, chosen) if by_person else [(hit, "") for hit in found.hits]
+        job, scope = Export(destination, config, link), photo_search.scope(config, start, end, folders)
+        chosen = photo_search.selection(db, config, people, any_of_them, without, suggested, no_faces, scope)
+        found = photo_search.find(db, config, chosen, photo_search.SimilaritySearch(like or (), least, most), counted)
+        places = [(hit, "") for hit in found.hits]
+        if by_person:
+            from facetagd.integrations import albums
+
+            places = albums.lay_out(db, job.destination, found.hits, chosen)
     lines = (job.add(*place) for place in counted(places))
     if shape == "table" and places:
         problems = [line["problem"] for line in lines if line["problem"]]
@@ -119,19 +121,3 @@ def _summary(job: "Export", link: bool) -> str:
     return f"{text} to {job.destination}." + "".join(
         f" {words}: {counts[key]:,}." for key, words in rest if counts[key]
     )
-
-
-def _by_person(db: "Database", job: "Export", hits: "list[Hit]", chosen: "Selection") -> "list[tuple[Hit, str]]":
-    from facetagd.integrations import albums
-    from facetagd.queries import appearances
-    from facetagd.render import outputs
-    from facetagd.store import evidence
-
-    found = albums.sort_out(appearances.read(db, {hit.picture for hit in hits}, chosen.suggested), hits, chosen.people)
-    if not outputs.is_free(file := job.destination / albums.OVERVIEW):
-        log.warning("%s is another program's, and is left as it is.", file)
-    elif found:
-        tiles = [(a, evidence.portrait(db, a.face)[2] if a.face else None) for a in found[: albums.MOST_TILES]]
-        job.destination.mkdir(parents=True, exist_ok=True)
-        outputs.write(file, albums.overview(tiles))
-    return [(hit, album.folder) for album in found for hit in album.hits]

@@ -25,16 +25,15 @@ def graph(
     config_file: ConfigFile = None,
 ) -> None:
     """Show who appears with whom."""
-    from facetagd.queries import appearances, cooccurrence_graph
+    from facetagd.queries import appearances, cooccurrence_graph, photo_search, readiness
     from facetagd.render import cooccurrence_text, outputs
-    from facetagd.store import evidence, search
 
     shape = form(as_json, as_csv)
     with open_library(config_file) as (db, config):
         outputs.check(image, config)
         outputs.check(graphml, config, (".graphml", ".xml"))
-        by.warn_if_unfinished(db)
-        present = appearances.read(db, search.analysed(db, by.scope(config, start, end, folders)))
+        readiness.warn_if_unfinished(db)
+        present = appearances.in_scope(db, photo_search.scope(config, start, end, folders))
         built = cooccurrence_graph.build(present, named, most)
         found = cooccurrence_graph.summary(built)
         if shape == "json":
@@ -57,6 +56,4 @@ def graph(
         if image:
             from facetagd.render import cooccurrence_picture
 
-            faces = zip((who.name for who in present.members), present.portraits().tolist(), strict=True)
-            crops = {name: evidence.portrait(db, face)[2] for name, face in faces if name in built}
-            cooccurrence_picture.draw(built, crops, image)
+            cooccurrence_picture.draw(built, appearances.crops_of(db, present, built), image)

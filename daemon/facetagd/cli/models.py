@@ -24,25 +24,9 @@ def models(context: typer.Context, as_json: AsJson = False, config_file: ConfigF
     context.obj = config_file
     if context.invoked_subcommand:
         return
-    from facetagd.domain.pack import pack_names
-    from facetagd.store import database, namespaces
+    from facetagd.queries import packs
 
-    config = config_or_defaults(config_file)
-    analysed = namespaces.sizes(database.connect(config.state_dir)) if database.exists(config.state_dir) else {}
-    lines = []
-    for source in dict.fromkeys([*pack_names(), config.models.pack]):
-        pack = config.models.load(source)
-        parts = pack.detector, pack.embedder
-        lines.append(
-            {
-                "name": pack.name,
-                "in_use": source == config.models.pack,
-                "downloaded": all((config.models_dir / model.file).exists() for model in parts),
-                "calibrated": pack.calibrated,
-                "pictures": analysed.get(pack.namespace, 0),
-                "licence": ", ".join(dict.fromkeys(model.licence for model in parts)),
-            }
-        )
+    lines = list(packs.lines(config_or_defaults(config_file)))
     print_lines(lines, form(as_json), list(lines[0]), "")
 
 
@@ -77,8 +61,7 @@ def evaluate(
 
 def _labelled(folder: Path | None, plot: Path | None, config_file: Path | None) -> "tuple[Pack, Labelled]":
     from facetagd.cli.progress_bar import counted
-    from facetagd.labelling import face_decisions
-    from facetagd.queries import labelled_faces
+    from facetagd.queries import labelled_faces, readiness
     from facetagd.queries.unstored_analysis import UnstoredAnalysis
     from facetagd.render import outputs
 
@@ -91,5 +74,5 @@ def _labelled(folder: Path | None, plot: Path | None, config_file: Path | None) 
             counted(labelled_faces.labelled_photos(folder.expanduser())), analysis
         )
     with open_library(config_file) as (db, config):
-        pack = face_decisions.scanned_pack(db, config)
+        pack = readiness.scanned_pack(db, config)
         return pack, labelled_faces.confirmed_faces(db, pack)

@@ -24,7 +24,7 @@ def review(
     """Name faces in a browser."""
     from facetagd.config import values
     from facetagd.runtime import control, signals
-    from facetagd.store import notes, page_link
+    from facetagd.store import page_link
     from facetagd.web.server import Server
 
     config, server = find_config(config_file), Server()
@@ -57,6 +57,6 @@ def review(
 
     def on_config(new: "Config") -> None:
         server.reconfigure(new)
-        notes.PAGE_ADDRESS.set(db, address)
+        control.announce_page(config.state_dir, address, [])
 
     run_daemon(config, None, on_config)  # somebody has to carry the answers to the files

@@ -1,6 +1,5 @@
 """`status`, `faces`, `people`, `groups` and `history`."""
 
-import itertools
 import json
 from typing import Annotated
 
@@ -19,11 +18,10 @@ def status(
     from facetagd.queries import status as report
     from facetagd.render.status_text import as_text
     from facetagd.runtime.control import who_works
-    from facetagd.store import conclusions
 
+    read = report.read if check else report.read_to_show
     with open_library(config_file) as (db, config):
-        now = report.read(db, config, who_works(config.state_dir))
-        conclusions.note_listed(db, [] if check else [face["id"] for face in now["doubts"]])
+        now = read(db, config, who_works(config.state_dir))
     if check:  # a health check's output is logged, so it must not hold the page's link
         print(json.dumps(now | {"page": None}) if as_json else "\n".join(now["unhealthy"] or [now["doing"]]))
         raise typer.Exit(bool(now["unhealthy"]))
@@ -38,12 +36,10 @@ def faces(
 ) -> None:
     """List every face."""
     from facetagd.queries import lists
-    from facetagd.store import conclusions
 
-    columns = ("id", "group", "state", "person", "score", "path", *["reason"] * why)
+    columns = ("id", "group", "state", "person", "score", "path", *(["reason"] if why else []))
     with open_library(config_file) as (db, _):
-        conclusions.note_listed(db)
-        print_lines(lists.faces(db, with_reasons=why), form(as_json, as_csv), columns, "No faces yet.")
+        print_lines(lists.faces_to_show(db, why), form(as_json, as_csv), columns, "No faces yet.")
 
 
 def history(
@@ -53,11 +49,10 @@ def history(
     config_file: ConfigFile = None,
 ) -> None:
     """List the decisions, the latest first."""
-    from facetagd.queries.history_lines import line
-    from facetagd.store.history import batches
+    from facetagd.queries import history_lines
 
     with open_library(config_file) as (db, _):
-        lines = map(line, itertools.islice(batches(db), limit or None))
+        lines = history_lines.latest_first(db, limit=limit or None)
         print_lines(
             lines, form(as_json, as_csv), ("number", "time", "source", "undone", "what"), "Nothing is decided yet."
         )
@@ -80,12 +75,9 @@ def people(as_json: AsJson = False, as_csv: AsCsv = False, config_file: ConfigFi
 def groups(as_json: AsJson = False, as_csv: AsCsv = False, config_file: ConfigFile = None) -> None:
     """List the groups of faces that look alike, the largest first."""
     from facetagd.queries import lists
-    from facetagd.store import conclusions
-    from facetagd.store.review_folder import ReviewFolder
 
     with open_library(config_file) as (db, config):
-        lines = lists.groups(db, ReviewFolder.of(config))
-        conclusions.note_listed(db, [line["id"] for line in lines if line["suggestion"]])
+        lines = lists.groups_to_show(db, config)
     print_lines(
         lines, form(as_json, as_csv), ("id", "photos", "person", "suggestion", "like", "sheet"), "No groups yet."
     )

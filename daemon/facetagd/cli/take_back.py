@@ -9,8 +9,8 @@ import typer
 
 from facetagd.cli.options import ConfigFile, Yes, open_library
 from facetagd.cli.work import scan_with_progress
-from facetagd.domain.decision import Kind, Source
-from facetagd.errors import FacetagdError, UsageError
+from facetagd.domain.decision import Source
+from facetagd.errors import FacetagdError
 from facetagd.wording import plural, printable
 
 if TYPE_CHECKING:
@@ -22,10 +22,10 @@ LISTED = 10  # photos that keep another program's name
 
 def rename(old: str, new: str, config_file: ConfigFile = None) -> None:
     """Change a person's name in every file."""
-    from facetagd.labelling import face_decisions, identities, person_decisions
+    from facetagd.labelling import identities, lookup, person_decisions
 
     with _changing(config_file) as (db, config, say):
-        new, person = face_decisions.checked_name(db, new), identities.known_person(db, config, old)
+        new, person = lookup.checked_name(db, new), identities.known_person(db, config, old)
         person_decisions.rename(db, person, new, Source.COMMAND)
         say.append(f"{person.name} is now {new}.")
         say += _left_in_photos(db, config, person.name)
@@ -37,12 +37,10 @@ def merge(
     config_file: ConfigFile = None,
 ) -> None:
     """Say that two names are one person, and keep the second."""
-    from facetagd.labelling import identities, person_decisions
+    from facetagd.labelling import person_decisions
 
     with _changing(config_file) as (db, config, say):
-        person, kept = (identities.subject_of(identities.known_person(db, config, name)) for name in (source, target))
-        if person == kept:
-            raise UsageError(f"{source} and {target} are one person already.")
+        person, kept = person_decisions.pair_to_merge(db, config, source, target)
         say.append(f"{person.name} is now part of {kept.name}.")
         if disputed := person_decisions.merge(db, person, kept, Source.COMMAND):
             say.append(f"Once rejected as one of the two, and now waiting for you: {plural(disputed, 'face')}.")
@@ -52,34 +50,33 @@ def merge(
 def forget(name: str, yes: Yes = False, config_file: ConfigFile = None) -> None:
     """Take a name out of every file, and erase that person's faces."""
     from facetagd.labelling import identities, person_decisions
-    from facetagd.store import photos
+    from facetagd.queries import foreign_names
 
     with _changing(config_file) as (db, config, say):
         person = identities.known_person(db, config, name)
         count = len(person_decisions.faces_to_forget(db, person))
         _ask(f"This erases {plural(count, 'face')} of {person.name}, and cannot be undone.", yes)
         say.append(f"{person.name} is forgotten.")
-        if theirs := photos.named_by_others(db, person.name):
+        if theirs := foreign_names.left_by_forget(db, person.name):
             say += _listing("Another program wrote the name for these, and it is left for you to remove there:", theirs)
         person_decisions.forget(db, person, Source.COMMAND)
 
 
 def untag(yes: Yes = False, config_file: ConfigFile = None) -> None:
     """Take everything that facetagd wrote out of every file."""
-    from facetagd.store import decisions
+    from facetagd.labelling import untagging
 
     with _changing(config_file) as (db, _, _):
         _ask("This restores every photo and sidecar that facetagd changed, and deletes the sidecars that it made.", yes)
-        decisions.decide(db, Kind.UNTAG, Source.COMMAND)
+        untagging.untag(db, Source.COMMAND)
 
 
 def retag(config_file: ConfigFile = None) -> None:
     """Write the names again, after `untag`."""
-    from facetagd.store import decisions
+    from facetagd.labelling import untagging
 
-    with _changing(config_file) as (db, _, _), decisions.batch(db):
-        for decision in decisions.in_force(db, Kind.UNTAG):
-            decisions.revise(db, Kind.UNDO, decision, Source.COMMAND)
+    with _changing(config_file) as (db, _, _):
+        untagging.retag(db, Source.COMMAND)
 
 
 @contextmanager
@@ -104,9 +101,9 @@ def _changing(config_file: Path | None) -> "Iterator[tuple[Database, Config, lis
 
 
 def _left_in_photos(db: "Database", config: "Config", name: str) -> list[str]:
-    from facetagd.store import photos
+    from facetagd.queries import foreign_names
 
-    if config.write.target == "embedded" or not (paths := photos.named_by_others(db, name, only_embedded=True)):
+    if not (paths := foreign_names.left_by_rename(db, config, name)):
         return []
     title = "Another program put the old name into these originals, which only write.target: embedded changes:"
     return _listing(title, paths)

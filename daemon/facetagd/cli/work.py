@@ -61,17 +61,10 @@ def retry(
     config_file: ConfigFile = None,
 ) -> None:
     """Read the photos that failed again: all, or those at these paths."""
-    from facetagd.store import photos
+    from facetagd.pipeline.retry import queue_failed
 
     with open_library(config_file) as (db, config):
-        failed = photos.failed(db)
-        for path in paths or ():
-            if not any(photo.path.is_relative_to(path.expanduser().resolve()) for photo in failed):
-                raise UsageError(f"No photo at {path} has failed. `facetagd status` lists those that have.")
-        places = [path.expanduser().resolve() for path in paths or [Path("/")]]
-        chosen = [photo for photo in failed if any(map(photo.path.is_relative_to, places))]
-        photos.read_again(db, chosen)
-        print(f"Reading {plural(len(chosen), 'photo')} again.")
+        print(f"Reading {plural(queue_failed(db, paths or ()), 'photo')} again.")
         _scan_and_report(db, config)
 
 
@@ -80,13 +73,13 @@ def restore(
     config_file: ConfigFile = None,
 ) -> None:
     """Bring back the decisions in a backed-up journal. Later ones are kept."""
+    from facetagd.labelling import undoing
     from facetagd.runtime import control
-    from facetagd.store import journal
 
     config = find_config(config_file)
     with control.guarded(config.state_dir):
         db = control.open_for_work(config.state_dir)
-        print(f"Brought back {plural(journal.restore(db, journal_file.expanduser()), 'decision')}.")
+        print(f"Brought back {plural(undoing.restore(db, journal_file), 'decision')}.")
         _scan_and_report(db, config)
 
 
@@ -101,24 +94,21 @@ def scan_with_progress(db: "Database", config: "Config") -> "tuple[Status, str]"
     """Returns the status afterwards, and a line on what was done."""
     from facetagd.cli.progress_bar import display
     from facetagd.pipeline import machine
-    from facetagd.queries import status
+    from facetagd.queries import readiness, status
     from facetagd.runtime import control
     from facetagd.runtime.progress import Progress
     from facetagd.runtime.scan import scan as scan_library
-    from facetagd.store import conclusions, notes, photos
 
     machine.yield_to_others()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
     logs.to_stderr(logging.INFO).addFilter(lambda record: not hasattr(record, "in_status"))
-    before = {"analysed": notes.PICTURES_ANALYSED.get(db), "written": notes.FILES_WRITTEN.get(db)}
+    analysed_before, written_before = status.work_done(db)
     with display() as shown:
         progress = Progress(db, shown)
         scan_library(db, config, progress.tick)
         progress.finish()
-    now = status.read(db, config, "daemon" if control.is_daemon_running(config.state_dir) else None)
-    library = [folder for folder in photos.folders(db) if folder.role == "library"]
-    if not now["photos"] and all(folder.offline for folder in library):
-        raise UsageError(f"Cannot scan {library[0].path}: {library[0].offline}. Mount it, or correct `folders`.")
-    analysed, written = (now[key] - count for key, count in before.items())
-    conclusions.note_listed(db, [face["id"] for face in now["doubts"]])
+    now = status.read_to_show(db, config, "daemon" if control.is_daemon_running(config.state_dir) else None)
+    if not now["photos"]:
+        readiness.check_not_all_offline(db)
+    analysed, written = now["analysed"] - analysed_before, now["written"] - written_before
     return now, f"Analysed {plural(analysed, 'picture')} and wrote {plural(written, 'file')}.\n"

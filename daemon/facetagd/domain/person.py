@@ -4,6 +4,7 @@ import itertools
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from facetagd.domain import names
 from facetagd.domain.decision import Kind, NameChange
@@ -17,6 +18,13 @@ def hashed_name(digest: str) -> str:
 
 def hash_of(name: str) -> str:
     return found[1] if (found := HASHED.fullmatch(name)) else names.name_hash(name)
+
+
+class Subject(NamedTuple):
+    """The person whom a decision is about. With a new id, it makes them."""
+
+    id: str
+    name: str  # as it was given
 
 
 @dataclass(eq=False)

@@ -1,21 +1,29 @@
 """The folders of `export --by-person`, and the picture that shows whose each is."""
 
 import io
+import logging
 import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from PIL import Image, ImageDraw, ImageFont
 
 from facetagd.domain import names
 from facetagd.media import bundled
+from facetagd.queries import appearances
 from facetagd.queries.appearances import Appearances
-from facetagd.queries.selection import Who
+from facetagd.queries.selection import Selection, Who
+from facetagd.render import outputs
 from facetagd.render.contact_sheet import FAINT, INK, PAPER
 from facetagd.render.outputs import SIGNATURE
+from facetagd.store import evidence
+from facetagd.store.database import Database
 from facetagd.store.search import Hit
 from facetagd.wording import plural
+
+log = logging.getLogger(__name__)
 
 NO_FACES, OTHERS, OVERVIEW = "No faces", "Others", "overview.jpg"
 LONGEST = 200  # bytes of a name
@@ -81,3 +89,15 @@ def _wrapped(text: str, font: ImageFont.FreeTypeFont) -> list[str]:
             lines.append("")
         lines[-1] += word
     return lines if len(lines) <= 2 else [lines[0], f"{lines[1].rstrip()}…"]
+
+
+def lay_out(db: Database, destination: Path, hits: list[Hit], chosen: Selection) -> list[tuple[Hit, str]]:
+    """Write the overview picture, and return each photo with the folder of each person in it."""
+    found = sort_out(appearances.read(db, {hit.picture for hit in hits}, chosen.suggested), hits, chosen.people)
+    if not outputs.is_free(file := destination / OVERVIEW):
+        log.warning("%s is another program's, and is left as it is.", file)
+    elif found:
+        tiles = [(album, evidence.crop_of(db, album.face) if album.face else None) for album in found[:MOST_TILES]]
+        destination.mkdir(parents=True, exist_ok=True)
+        outputs.write(file, overview(tiles))
+    return [(hit, album.folder) for album in found for hit in album.hits]

@@ -3,19 +3,15 @@
 import difflib
 from collections.abc import Collection, Iterable
 
-import numpy as np
-
 from facetagd.config.schema import Config
 from facetagd.domain import ids, names
 from facetagd.domain.decision import Kind, Source
 from facetagd.domain.label_state import LabelState, fold
 from facetagd.domain.pack import Pack
-from facetagd.domain.person import People, Person
+from facetagd.domain.person import People, Person, Subject
 from facetagd.errors import UsageError
-from facetagd.recognition.embedding_table import as_vectors
 from facetagd.store import decisions, evidence, notes, people
 from facetagd.store.database import Database
-from facetagd.store.decisions import Subject
 
 MOST_COMPARED = 500  # of a person's faces
 
@@ -34,6 +30,16 @@ def read_label_state(db: Database, picture: evidence.Picture | None = None) -> L
 
 def subject_of(person: Person) -> Subject:
     return Subject(person.id, person.name)
+
+
+def with_id(db: Database, person_id: str | None) -> Person | None:
+    """The person whom an id means today, after any merges. None if they are forgotten."""
+    return people.read(db).get(person_id)
+
+
+def id_of(db: Database, name: str) -> str:
+    """The id of whoever has or last had this name, or "" if nobody did."""
+    return person.id if (person := people.read(db).ever_called(name)) else ""
 
 
 def typed(db: Database, config: Config, name: str) -> Subject:
@@ -65,6 +71,11 @@ def resembles(db: Database, pack: Pack, faces: Collection[int], person: Person) 
 
 def are_alike(db: Database, pack: Pack, faces: Iterable[int], others: list[int]) -> bool | None:
     """Whether most of some faces are like one of the others. None if either side has no face with a vector."""
+    # The page imports this module into the resident process, which must stay small.
+    import numpy as np
+
+    from facetagd.recognition.embedding_table import as_vectors
+
     size, sample = pack.embedder.dimensions, others[:: len(others) // MOST_COMPARED + 1]
     some, rest = (as_vectors((evidence.vector_of(db, face) for face in own), size) for own in (faces, sample))
     some, rest = some[some.any(axis=1)], rest[rest.any(axis=1)]

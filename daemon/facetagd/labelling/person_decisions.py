@@ -1,13 +1,13 @@
 """Renaming, merging and forgetting people."""
 
+from facetagd.config.schema import Config
 from facetagd.domain.decision import Kind, Source
-from facetagd.domain.person import Person
+from facetagd.domain.person import Person, Subject
 from facetagd.errors import UsageError
 from facetagd.labelling import identities
 from facetagd.labelling.identities import read_label_state, subject_of
 from facetagd.store import conclusions, decisions, people
 from facetagd.store.database import Database
-from facetagd.store.decisions import Subject
 
 
 def rename(db: Database, person: Person, name: str, source: Source) -> None:
@@ -29,6 +29,14 @@ def merge(db: Database, person: Subject, kept: Subject, source: Source, claim: s
         if disputed:
             decisions.decide(db, Kind.DISPUTE, source, disputed, kept)
     return len(disputed)
+
+
+def pair_to_merge(db: Database, config: Config, name: str, kept_name: str) -> tuple[Subject, Subject]:
+    """The two people whom these names mean. Raises UsageError unless they are two."""
+    person, kept = (subject_of(identities.known_person(db, config, own)) for own in (name, kept_name))
+    if person == kept:
+        raise UsageError(f"{name} and {kept_name} are one person already.")
+    return person, kept
 
 
 def faces_to_forget(db: Database, person: Person) -> list[int]:

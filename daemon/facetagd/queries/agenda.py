@@ -5,10 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from facetagd.store import conclusions, notes, photos
+from facetagd.domain.face import FaceState
+from facetagd.store import conclusions, counts, decisions, notes, photos
+from facetagd.store.counts import Cell
 from facetagd.store.database import Database
+from facetagd.wording import plural, roughly
 
 PATIENCE = 0.08  # seconds that a view waits for new counts, before it makes do with the old
 
@@ -66,13 +69,7 @@ class Agendas:
             return self._last or coming.result()
 
     def _order(self) -> Future[Agenda]:
-        db = self._db()
-        version = (
-            notes.CONCLUDED.get(db),
-            notes.CLUSTERED.get(db),
-            db.value("SELECT count(*) FROM photos"),
-            photos.folders(db),
-        )
+        version = counts.version(self._db())
         with self._lock:
             if self._version and self._next.done():
                 if self._next.exception():
@@ -88,32 +85,26 @@ def count(db: Database) -> Agenda:
     last_decision = notes.CONCLUDED.get(db)["last_decision"]  # first, so that the rest is no older
     groups: dict[str, Tally] = {}
     people = {name: Tally(name) for name in conclusions.people(db)}
-    for group, state, person, pictures, doubts, quality, cover in db.execute(
-        """SELECT group_id, state, person, count(DISTINCT picture_id), count(doubt), max(quality), label
-        FROM sightings WHERE coalesce(group_id, person) IS NOT NULL AND id NOT IN (SELECT face_id FROM twins)
-        GROUP BY group_id, state, person"""
-    ).fetchall():
-        if group:
-            entry = groups.get(group) or groups.setdefault(group, Tally(group))
-            entry.add(state, pictures, quality, cover)
-            entry.photos += pictures
-            entry.guesses.update({person: pictures} if state == "suggested" else {})
-        if person:
-            entry = people.setdefault(person, Tally(person))
-            entry.add(state, pictures, quality - (state == "suggested") / 2 * (1 + quality), cover)
-            entry.photos += pictures * (state != "suggested")
-            entry.doubts += doubts
-    named = conclusions.named_groups(db)
+    for cell in counts.cells(db):
+        if cell.group:
+            _add_to_group(groups.get(cell.group) or groups.setdefault(cell.group, Tally(cell.group)), cell)
+        if cell.person:
+            _add_to_person(people.setdefault(cell.person, Tally(cell.person)), cell)
+    named, ignored_groups = conclusions.named_groups(db), conclusions.ignored_groups(db)
     ranked = sorted((g for g in groups.values() if g.key not in named), key=lambda g: (-g.photos, -g.quality, g.key))
-    ignored = [group for group in ranked if 2 * group.states["ignored"] >= group.photos]
-    unnamed = [g for g in ranked if 2 * g.states["ignored"] < g.photos and g.states["unknown"] + g.states["suggested"]]
+    ignored = [group for group in ranked if group.key in ignored_groups]
+    unnamed = [
+        group
+        for group in ranked
+        if group.key not in ignored_groups and (group.states[FaceState.UNKNOWN] or group.states[FaceState.SUGGESTED])
+    ]
     merges = _merges(
         [pair[:2] for pair in conclusions.proposals(db)], {group.key: group.photos for group in unnamed}, named
     )
     guesses = {other: named[one] for one, other in reversed(merges) if one in named}
     guesses |= {group.key: group.guesses.most_common(1)[0][0] for group in unnamed if group.guesses}
     questions = [Question(group.photos, "group", group.key) for group in unnamed]
-    questions += [Question(n, "suggestions", p.key) for p in people.values() if (n := p.states["suggested"])]
+    questions += [Question(n, "suggestions", p.key) for p in people.values() if (n := p.states[FaceState.SUGGESTED])]
     return Agenda(
         last_decision,
         unnamed,
@@ -124,6 +115,33 @@ def count(db: Database) -> Agenda:
         merges,
         sorted(questions, key=lambda question: -question.photos),
     )
+
+
+def pulse(db: Database, agenda: Agenda) -> dict[str, Any]:
+    """Whether the agenda is behind the decisions, a few words on the work in hand, and how many questions wait."""
+    behind, text = decisions.last_id(db) > agenda.last_decision, ""
+    if behind:
+        text = "Updating…"
+    elif pending := photos.count_pending(db):
+        rate = notes.PHOTOS_A_SECOND.get(db)
+        text = f"{plural(pending, 'photo')} to go" + (f", {roughly(pending / rate)}" if rate else "")
+    return {"behind": behind, "text": text, "questions": len(agenda.questions)}
+
+
+def _add_to_group(group: Tally, cell: Cell) -> None:
+    group.add(cell.state, cell.pictures, cell.best_quality, cell.best_face)
+    group.photos += cell.pictures
+    if cell.state == FaceState.SUGGESTED and cell.person:
+        group.guesses[cell.person] += cell.pictures
+
+
+def _add_to_person(person: Tally, cell: Cell) -> None:
+    person.doubts += cell.doubts
+    if cell.state == FaceState.SUGGESTED:  # below zero, so that it is the cover only if they have no other face
+        person.add(cell.state, cell.pictures, (cell.best_quality - 1) / 2, cell.best_face)
+    else:
+        person.add(cell.state, cell.pictures, cell.best_quality, cell.best_face)
+        person.photos += cell.pictures
 
 
 def _merges(proposals: list[tuple[str, str]], unnamed: dict[str, int], named: dict[str, str]) -> list[tuple[str, str]]:

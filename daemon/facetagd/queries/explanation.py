@@ -9,19 +9,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from facetagd.config.schema import Config
-from facetagd.domain.face import Face, grade
+from facetagd.domain.face import NAMED_STATES, Face, grade
 from facetagd.domain.geometry import Frame
 from facetagd.errors import BadPhotoError, FacetagdError
-from facetagd.labelling import face_decisions
 from facetagd.media.image_file import ImageFile
 from facetagd.media.library_trees import trees
 from facetagd.media.pixels import Pixels
-from facetagd.queries import ranking, why
+from facetagd.queries import ranking, readiness, why
 from facetagd.queries.candidates import Candidates
 from facetagd.queries.selection import clock
 from facetagd.queries.unstored_analysis import UnstoredAnalysis, open_picture
 from facetagd.store import conclusions, evidence, ledger, notes, photos
 from facetagd.store.database import Database
+from facetagd.store.photos import PhotoStatus, Role
 from facetagd.wording import local_time
 
 NEAREST = 4
@@ -37,8 +37,8 @@ class Explanation(NamedTuple):
 
 def explain(db: Database, config: Config, path: Path) -> Explanation:
     """From the index. A picture that is not in it is analysed now, and nothing of that is stored."""
-    analysis, row = UnstoredAnalysis(config, face_decisions.scanned_pack(db, config)), photos.at(db, path)
-    known = evidence.picture_of(db, row["id"]) if row and row["status"] == "done" else None
+    analysis, row = UnstoredAnalysis(config, readiness.scanned_pack(db, config)), photos.at(db, path)
+    known = evidence.picture_of(db, row["id"]) if row and row["status"] == PhotoStatus.DONE else None
     picture = pixels = trouble = None
     try:
         picture = open_picture(path, known.frame.orientation if known else None)
@@ -74,7 +74,7 @@ def explain(db: Database, config: Config, path: Path) -> Explanation:
         "written": list(_written(db, path)),
         "not_written": list(_not_written(db, row, lines)),
     }
-    crops = [[evidence.portrait(db, face)[2] for face, _ in own] for own in nearest]
+    crops = [[evidence.crop_of(db, face) for face, _ in own] for own in nearest]
     return Explanation(facts, pixels, crops)
 
 
@@ -93,9 +93,11 @@ def _standing(db: Database, config: Config, path: Path, row: Any, known: bool, t
         return f"Its folder is offline: {row['offline']}. This is what was last known."
     if row["error"] or trouble:
         return f"It cannot be read: {trouble or row['error']}."
-    if row["status"] == "pending" or not known:
+    if row["status"] == PhotoStatus.PENDING or not known:
         return f"It is new or has changed, and waits for its turn. {source}."
-    return "It is in the library." if row["role"] == "library" else "It is a reference photo. Those are never tagged."
+    return (
+        "It is in the library." if row["role"] == Role.LIBRARY else "It is a reference photo. Those are never tagged."
+    )
 
 
 def _decoded(frame: Frame, picture: ImageFile | None, pixels: Pixels | None) -> Line:
@@ -122,7 +124,7 @@ def _seen(face: Face) -> Line:
 
 def _neighbour(db: Database, face: int, score: float) -> Line:
     own, photo = conclusions.of_face(db, face), photos.showing(db, face)
-    line = {"id": evidence.portrait(db, face)[0], "score": score, "path": photo and str(photo.path)}
+    line = {"id": evidence.label_of(db, face), "score": score, "path": photo and str(photo.path)}
     return line | {"group": own.group, "state": own.state, "person": own.person}
 
 
@@ -144,10 +146,10 @@ def _written(db: Database, photo: Path) -> Iterator[Line]:
 
 
 def _not_written(db: Database, row: Any, faces: list[Line]) -> Iterator[str]:
-    if not row or row["role"] != "library":
+    if not row or row["role"] != Role.LIBRARY:
         return
     for face in faces:
-        if face["state"] in ("confirmed", "matched") and not face["to_write"]:
+        if face["state"] in NAMED_STATES and not face["to_write"]:
             remedy = "`facetagd retag` ends the `untag`" if notes.IS_UNTAGGED.get(db) else "list them under `people:`"
             yield f"facetagd does not write {face['person']}. To change that, {remedy}."
     for column, text in (

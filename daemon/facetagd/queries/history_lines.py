@@ -1,10 +1,14 @@
 """Decisions in words."""
 
+import itertools
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
-from facetagd.domain.decision import Kind, Source
+from facetagd.domain.decision import BY_HAND, Kind, Source
 from facetagd.domain.person import HASHED
+from facetagd.store import history
+from facetagd.store.database import Database
 from facetagd.store.history import Batch
 from facetagd.wording import local_time, plural
 
@@ -63,3 +67,19 @@ def line(batch: Batch, with_counts: bool = True) -> dict[str, Any]:
         "what": in_words(batch, with_counts),
         "decisions": [{key: getattr(one, key) for key in ("kind", "person", "new_name", "faces")} for one in batch],
     }
+
+
+def latest_first(db: Database, skip: int = 0, limit: int | None = None) -> Iterator[dict[str, Any]]:
+    """One line for each action."""
+    return map(line, itertools.islice(history.batches(db), skip, None if limit is None else skip + limit))
+
+
+def last_to_undo(db: Database) -> dict[str, Any] | None:
+    """The latest action by a command or on the page, unless it cannot be undone."""
+    batch = history.latest(db, BY_HAND)
+    return line(batch) if batch and batch[0].kind != Kind.FORGET else None
+
+
+def if_undone(db: Database, number: int) -> dict[str, Any] | None:
+    batch = history.batch(db, number)
+    return line(batch) if batch and batch[0].undone_by else None

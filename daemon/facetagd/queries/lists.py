@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
+from facetagd.config.schema import Config
 from facetagd.domain.face import grade
 from facetagd.queries import why
-from facetagd.store import conclusions
+from facetagd.store import conclusions, counts
 from facetagd.store.database import Database
 from facetagd.store.photos import path_of
 from facetagd.store.review_folder import ReviewFolder
@@ -14,8 +15,7 @@ Line = dict[str, Any]
 
 
 def faces(db: Database, only_doubtful: bool = False, with_reasons: bool = False) -> Iterator[Line]:
-    where = "WHERE id IN (SELECT face_id FROM conclusions WHERE doubt IS NOT NULL)" if only_doubtful else ""
-    for row in db.execute(f"SELECT * FROM sightings {where} ORDER BY folder, directory, name, x"):
+    for row in counts.sightings(db, only_doubtful):
         yield {
             "id": row["label"],
             "path": path_of(row["folder"], row["directory"], row["name"]),
@@ -37,12 +37,8 @@ def people(db: Database) -> list[Line]:
     states = ("confirmed", "matched", "suggested")
     known = conclusions.people(db)
     lines: dict[str, Line] = {name: {"name": name, "photos": 0, **dict.fromkeys(states, 0)} for name in known}
-    for name, *counts in db.execute(
-        """SELECT person, count(DISTINCT CASE WHEN state != 'suggested' THEN photo_id END),
-        sum(state = 'confirmed'), sum(state = 'matched'), sum(state = 'suggested')
-        FROM sightings WHERE person IS NOT NULL GROUP BY person"""
-    ):
-        lines[name] = {"name": name, **dict(zip(("photos", *states), counts, strict=True))}
+    for name, *numbers in counts.of_people(db):
+        lines[name] = {"name": name, **dict(zip(("photos", *states), numbers, strict=True))}
     return sorted(lines.values(), key=lambda line: (-line["photos"], line["name"]))
 
 
@@ -65,3 +61,16 @@ def groups(db: Database, folder: ReviewFolder) -> list[Line]:
         }
         for group in visible
     ]
+
+
+def faces_to_show(db: Database, with_reasons: bool) -> Iterator[Line]:
+    """All faces. The owner then counts as having seen whom each is taken for, which `accept` relies on."""
+    conclusions.note_listed(db)
+    return faces(db, with_reasons=with_reasons)
+
+
+def groups_to_show(db: Database, config: Config) -> list[Line]:
+    """All groups. The owner then counts as having seen their suggestions."""
+    lines = groups(db, ReviewFolder.of(config))
+    conclusions.note_listed(db, [line["id"] for line in lines if line["suggestion"]])
+    return lines

@@ -6,7 +6,8 @@ import xxhash
 
 from facetagd.config.schema import Config
 from facetagd.queries import lists
-from facetagd.store import evidence, notes, photos
+from facetagd.store import counts, notes, photos
+from facetagd.store.counts import Problem
 from facetagd.store.database import Database
 from facetagd.store.review_folder import ReviewFolder
 
@@ -26,7 +27,8 @@ def people(db: Database) -> list[lists.Line]:
 
 
 def refresh(db: Database, config: Config) -> None:
-    if max(evidence.last_face(db) or 0, db.value("SELECT max(id) FROM photos") or 0) <= LARGE:
+    """Count a large library again if anything has changed. A small one is counted whenever it is asked for."""
+    if counts.rough_size(db) <= LARGE:
         notes.OVERVIEW.reset(db)
         notes.OVERVIEW_VERSION.reset(db)
     elif notes.OVERVIEW_VERSION.get(db) != (now := version(db, ReviewFolder.of(config))):
@@ -35,54 +37,32 @@ def refresh(db: Database, config: Config) -> None:
 
 
 def version(db: Database, folder: ReviewFolder) -> str:
-    """It changes with anything that the counts or the sheets follow from."""
-    concluding = notes.NAMESPACE, notes.CONCLUDED, notes.CLUSTERED
-    reading_and_writing = notes.PHOTOS_EXAMINED, notes.TAGGING_BATCHES, notes.WRITE_SETTINGS
-    noted = [note.get(db) for note in (*concluding, *reading_and_writing)]
-    rows = db.execute("SELECT count(*), (SELECT max(id) FROM photos) FROM photos").fetchone()
-    state = noted, tuple(rows), photos.count_pending(db), photos.folders(db), folder.path, sorted(folder.sheets())
+    """A hash that changes with anything that the counts or the contact sheets follow from."""
+    work = [note.get(db) for note in (notes.PHOTOS_EXAMINED, notes.TAGGING_BATCHES, notes.WRITE_SETTINGS)]
+    state = counts.version(db), work, photos.count_pending(db), folder.path, sorted(folder.sheets())
     return xxhash.xxh3_64_hexdigest(repr(state).encode())
 
 
 def _count(db: Database, config: Config) -> Overview:
-    counts = db.execute(
-        """SELECT count(*) AS photos, total(status IN ('failed', 'unreadable')) AS failed,
-            total(retag AND status = 'done') AS to_tag, count(not_embedded) AS not_embedded,
-            count(would) AS would_change
-        FROM photos JOIN folders ON folders.id = folder_id WHERE role = 'library'"""
-    ).fetchone()
-    states = dict(db.execute("SELECT state, count(*) FROM sightings GROUP BY state").fetchall())
+    states = counts.faces_by_state(db)
     doubts, groups = list(lists.faces(db, only_doubtful=True)), lists.groups(db, ReviewFolder.of(config))
     return {
-        **{name: int(count) for name, count in dict(counts).items()},
+        **counts.of_photos(db),
         "faces": sum(states.values()),
-        **{state: states.get(state, 0) for state in ("confirmed", "matched", "suggested", "unknown", "ignored")},
+        **{state.value: count for state, count in states.items()},
         "people": lists.people(db),
-        "learned": [] if notes.IS_UNTAGGED.get(db) else _only_learned(db),
+        "learned": [] if notes.IS_UNTAGGED.get(db) else counts.people_only_learned(db),
         "groups": len(groups),
         "groups_to_name": sum(not group["person"] and group["faces"] > 1 for group in groups),
         "unnamed_groups": [group for group in groups if group["sheet"] and not group["person"]][:LISTED],
-        "failures": _about_photos(db, "error"),
-        "write_failures": _about_photos(db, "tag_error"),
-        "sidecar_instead": _about_photos(db, "not_embedded", LISTED),
+        "failures": _photos_with(db, Problem.NOT_READ),
+        "write_failures": _photos_with(db, Problem.NOT_WRITTEN),
+        "sidecar_instead": _photos_with(db, Problem.NOT_EMBEDDED, LISTED),
         "doubtful": len(doubts),
         "doubts": [{key: face[key] for key in ("id", "path", "person", "doubt")} for face in doubts[:LISTED]],
-        "places": dict(
-            db.execute("SELECT places, count(*) FROM photos WHERE places IS NOT NULL GROUP BY 1").fetchall()
-        ),
+        "places": counts.photos_by_places(db),
     }
 
 
-def _about_photos(db: Database, column: str, limit: int = -1) -> list[dict[str, str]]:
-    rows = db.execute(
-        f"""SELECT path, directory, name, {column} FROM photos CROSS JOIN folders ON folders.id = folder_id
-        WHERE {column} IS NOT NULL ORDER BY 1, 2, 3 LIMIT {limit}"""
-    )
-    return [{"path": photos.path_of(*row[:3]), "reason": row[3]} for row in rows]
-
-
-def _only_learned(db: Database) -> list[str]:
-    return db.column(
-        """SELECT person FROM sightings WHERE id IN (SELECT face_id FROM conclusions WHERE state = 'confirmed')
-        GROUP BY person HAVING NOT max(written) ORDER BY count(*) DESC"""
-    )
+def _photos_with(db: Database, problem: Problem, limit: int | None = None) -> list[dict[str, str]]:
+    return [{"path": path, "reason": reason} for path, reason in counts.photos_with(db, problem, limit)]

@@ -6,7 +6,7 @@ from facetagd.config.schema import Config
 from facetagd.domain.viewers import VIEWERS
 from facetagd.queries import activity, overview
 from facetagd.queries.activity import Runner
-from facetagd.store import leftovers, notes, notices, page_link, photos, retagging
+from facetagd.store import conclusions, counts, leftovers, notes, notices, page_link, photos, retagging
 from facetagd.store.database import Database
 from facetagd.store.notices import Topic
 
@@ -14,17 +14,13 @@ Status = dict[str, Any]
 
 
 def read(db: Database, config: Config, worker: Runner = None) -> Status:
-    counts, passed_over = overview.read(db, config), _passed_over(db)
-    places = counts.pop("places")
-    pending = db.value(
-        """SELECT count(*) FROM photos CROSS JOIN folders ON folders.id = folder_id
-        WHERE status = 'pending' AND role = 'library'"""
-    )
+    totals, passed_over = overview.read(db, config), counts.passed_over_by_suffix(db)
+    places, pending = totals.pop("places"), counts.pending_photos(db)
     status = {
-        **counts,
-        "photos": max(counts["photos"], pending),
+        **totals,
+        "photos": max(totals["photos"], pending),
         "pending": pending,
-        "people": len(counts["people"]),
+        "people": len(totals["people"]),
         "analysed": notes.PICTURES_ANALYSED.get(db),
         "written": notes.FILES_WRITTEN.get(db),
         "offline": [{"path": str(f.path), "reason": f.offline} for f in photos.folders(db) if f.offline],
@@ -57,9 +53,13 @@ def outdated_files(db: Database) -> list[dict[str, str]]:
     return [{"path": path, "reason": reason} for path, reason in found]
 
 
-def _passed_over(db: Database) -> dict[str, int]:
-    rows = db.execute(
-        """SELECT key, sum(value) FROM passed_over JOIN folders ON folders.id = folder_id, json_each(counts)
-        WHERE role = 'library' GROUP BY key ORDER BY 2 DESC, 1"""
-    )
-    return dict(rows.fetchall())
+def read_to_show(db: Database, config: Config, runner: Runner) -> Status:
+    """As `read`. The owner then counts as having seen whom the doubtful faces in it are taken for."""
+    status = read(db, config, runner)
+    conclusions.note_listed(db, [face["id"] for face in status["doubts"]])
+    return status
+
+
+def work_done(db: Database) -> tuple[int, int]:
+    """How many pictures were ever analysed, and how many files written."""
+    return notes.PICTURES_ANALYSED.get(db), notes.FILES_WRITTEN.get(db)

@@ -1,105 +1,71 @@
-"""The faces that each view shows. All of it comes from the database, so no photo's disk is woken."""
+"""The faces that each view of the page shows. All of it comes from the database, so no photo's disk is woken."""
 
-import json
-from collections.abc import Collection, Sequence
-from datetime import UTC, datetime
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
-from facetagd.recognition.embedding_table import as_vectors
-from facetagd.recognition.sampling import for_sheet
-from facetagd.store import decisions, notes
+from facetagd.domain.face import FaceState
+from facetagd.store import conclusions, decisions, face_pages, notes
 from facetagd.store.database import Database
+from facetagd.store.face_pages import Tile, Window
 
-OF_A_GROUP = 30
-CANDIDATES = 600  # of a large group, among which those are chosen
-# Whether a face is in a photo of the library now, and speaks for itself
-IS_SEEN = """EXISTS (SELECT 1 FROM sightings WHERE sightings.id = chosen.face_id)
-AND chosen.face_id NOT IN (SELECT face_id FROM twins)"""
-DOUBTFUL_FIRST = "doubt IS NULL, state = 'confirmed', score, face_id"
+OF_A_GROUP, OF_A_PAIR, TO_COMPARE = 30, 12, 4  # faces
+CANDIDATES = 600  # of a large group, among which its faces are chosen
 
 
-class Tile(NamedTuple):
-    label: str
-    state: str
-    person: str | None
-    score: float | None
-    doubt: str | None
-    taken: float | None
-
-    @property
-    def year(self) -> int | None:
-        return None if self.taken is None else datetime.fromtimestamp(self.taken, UTC).year
+class MergeQuestion(NamedTuple):
+    name: str | None  # of the first group
+    first: list[Tile]
+    second: list[Tile]
 
 
-class Answered(NamedTuple):
-    """What the decisions since the last conclusions are about. It is not asked again meanwhile."""
+class TileSource:
+    """Leaves out what was decided after the last conclusions, so that nobody is asked the same thing twice."""
 
-    faces: set[int]
-    groups: set[str]
+    def __init__(self, db: Database, last_concluded_decision: int) -> None:
+        rulings = decisions.rulings(db, notes.NAMESPACE.get(db), after=last_concluded_decision)
+        self._db = db
+        self._answered_faces = {ruling.face for ruling in rulings if ruling.face}
+        self.answered_groups = conclusions.groups_of(db, self._answered_faces)
 
-    @classmethod
-    def since(cls, db: Database, decision: int) -> "Answered":
-        faces = {
-            ruling.face for ruling in decisions.rulings(db, notes.NAMESPACE.get(db), after=decision) if ruling.face
-        }
-        sql = "SELECT group_id FROM conclusions WHERE face_id IN (SELECT value FROM json_each(?))"
-        return cls(faces, set(db.column(sql, json.dumps(list(faces)))))
+    def of_open_group(self, group: str, ignored: bool) -> list[Tile]:
+        """Nothing, if the group has been answered or has a name."""
+        return self._of_group(group, OF_A_GROUP, ignored) if self._is_open(group) else []
 
+    def of_person(self, person: str, size: int, skip: int) -> list[Tile]:
+        return face_pages.of_person(self._db, person, Window(size, skip, self._answered_faces))
 
-def of_group(db: Database, group: str, count: int = OF_A_GROUP, ignored: bool = False) -> list[Tile]:
-    """They span its years and looks, so that someone else who is in it shows."""
-    members = db.column(
-        "SELECT face_id FROM conclusions WHERE group_id = ? AND (state = 'ignored') = ?", group, ignored
-    )
-    rows = db.execute(
-        f"""SELECT faces.id, quality, taken, vector FROM (SELECT value AS face_id FROM json_each(?)) AS chosen
-        CROSS JOIN faces ON faces.id = chosen.face_id CROSS JOIN pictures ON pictures.id = picture_id
-        CROSS JOIN vectors USING (face_id) WHERE {IS_SEEN}""",
-        (json.dumps(members[:: len(members) // CANDIDATES + 1]),),
-    ).fetchall()
-    if not rows:
-        return []
-    ids, quality, taken, blobs = zip(*rows, strict=True)
-    vectors = as_vectors(blobs, len(blobs[0]) // 4)
-    chosen = for_sheet(vectors, np.array(quality), np.array(taken, float), count, ())
-    return _tiles(db, [ids[position] for position in chosen])
+    def suggested_as(self, person: str, size: int, skip: int) -> list[Tile]:
+        return face_pages.suggested_as(self._db, person, Window(size, skip, self._answered_faces))
 
+    def in_no_group(self, state: FaceState, size: int, skip: int) -> list[Tile]:
+        return face_pages.in_no_group(self._db, state, Window(size, skip, self._answered_faces))
 
-def of_person(db: Database, person: str, count: int, skip: int, but: Collection[int]) -> list[Tile]:
-    return _page(db, "person = ? AND state != 'suggested'", [person], DOUBTFUL_FIRST, count, skip, but)
+    def to_compare_with(self, person: str, count: int = TO_COMPARE) -> list[Tile]:
+        return face_pages.clearest_confirmed(self._db, person, count)
 
+    def merge_questions(self, proposals: Sequence[tuple[str, str]]) -> Iterator[MergeQuestion]:
+        """Those of the proposed pairs of groups that are still to be answered."""
+        for one, other in proposals:
+            name = conclusions.person_of_group(self._db, one)
+            if self._is_open(other) and (name or self._is_open(one)):
+                first = self.to_compare_with(name, OF_A_PAIR) if name else self._of_group(one, OF_A_PAIR)
+                if first and (second := self._of_group(other, OF_A_PAIR)):
+                    yield MergeQuestion(name, first, second)
 
-def suggested(db: Database, person: str, count: int, skip: int, but: Collection[int]) -> list[Tile]:
-    return _page(db, "person = ? AND state = 'suggested'", [person], "score DESC, face_id", count, skip, but)
+    def _is_open(self, group: str) -> bool:
+        return group not in self.answered_groups and not conclusions.person_of_group(self._db, group)
 
+    def _of_group(self, group: str, count: int, ignored: bool = False) -> list[Tile]:
+        """Faces that span the group's years and looks, so that someone else who is in it shows."""
+        # The page runs in the resident process, which is spared numpy until somebody looks at a group.
+        import numpy as np
 
-def alone(db: Database, state: str, count: int, skip: int, but: Collection[int]) -> list[Tile]:
-    """In no group. The newest first."""
-    return _page(db, "group_id IS NULL AND state = ?", [state], "face_id DESC", count, skip, but)
+        from facetagd.recognition.embedding_table import as_vectors
+        from facetagd.recognition.sampling import for_sheet
 
-
-def known_faces(db: Database, person: str, count: int) -> list[Tile]:
-    """To compare with. Reference photos are among them."""
-    faces = db.column(
-        """SELECT id FROM conclusions CROSS JOIN faces ON id = face_id WHERE person = ? AND state = 'confirmed'
-        AND doubt IS NULL AND namespace = ? ORDER BY quality DESC LIMIT ?""",
-        *(person, notes.NAMESPACE.get(db), count),
-    )
-    return _tiles(db, faces)
-
-
-def _page(
-    db: Database, where: str, values: list[str], order: str, count: int, skip: int, but: Collection[int]
-) -> list[Tile]:
-    # The inner LIMIT keeps SQLite from testing every face before it sorts them.
-    sql = f"""SELECT face_id FROM (SELECT face_id FROM conclusions WHERE {where} ORDER BY {order} LIMIT -1) AS chosen
-    WHERE face_id NOT IN (SELECT value FROM json_each(?)) AND {IS_SEEN} LIMIT ? OFFSET ?"""
-    return _tiles(db, db.column(sql, *values, json.dumps(list(but)), count, skip))
-
-
-def _tiles(db: Database, faces: Sequence[int]) -> list[Tile]:
-    sql = """SELECT label, state, person, score, doubt, taken FROM faces JOIN conclusions ON face_id = faces.id
-    JOIN pictures ON pictures.id = picture_id WHERE faces.id = ?"""
-    return [Tile(*row) for face in faces for row in db.execute(sql, (face,))]
+        if not (rows := face_pages.sample_of_group(self._db, group, ignored, CANDIDATES)):
+            return []
+        ids, quality, taken, blobs = zip(*rows, strict=True)
+        vectors = as_vectors(blobs, len(blobs[0]) // 4)
+        chosen = for_sheet(vectors, np.array(quality), np.array(taken, float), count, ())
+        return face_pages.tiles(self._db, [ids[position] for position in chosen])

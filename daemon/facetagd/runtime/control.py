@@ -3,15 +3,17 @@
 import logging
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
+from facetagd.config.values import Address
 from facetagd.errors import DamagedStateError, FacetagdError
 from facetagd.queries.activity import Runner
-from facetagd.store import database, recovery
+from facetagd.store import database, notes, notices, recovery
 from facetagd.store.database import Database
+from facetagd.store.notices import Topic
 
 log = logging.getLogger(__name__)
 
@@ -77,3 +79,10 @@ def open_for_work(state_dir: Path) -> Database:
                 log.warning("The database is damaged. It is rebuilt from the journal, and the photos are read again.")
                 recovery.discard(state_dir)
     return database.connect(state_dir)
+
+
+def announce_page(state_dir: Path, address: Address | None, problems: list[str]) -> None:
+    """Let `status` and `review` know where the daemon serves the page, or why it cannot."""
+    with closing(database.connect(state_dir)) as db:
+        notices.tell(db, Topic.PAGE, problems)
+        notes.PAGE_ADDRESS.set(db, address)

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from facetagd.domain.face import FaceState
 from facetagd.domain.geometry import Box
 from facetagd.store import notes, retagging
 from facetagd.store.database import Database
@@ -13,7 +14,7 @@ COLUMNS = "group_id, state, person, score, doubt, written, repeats, hindrance, p
 
 class Conclusion(NamedTuple):
     group: str | None = None
-    state: str = "unknown"
+    state: str = FaceState.UNKNOWN
     person: str | None = None
     score: float | None = None
     doubt: str | None = None
@@ -140,15 +141,34 @@ def members(db: Database, group: str, but_doubted: bool = False) -> list[int]:
 
 
 def visible_groups(db: Database) -> list[Group]:
-    """The largest first, with the faces that are in the library now. A group that is mostly ignored is left out."""
+    """The groups that are not ignored, the largest first, with those of their faces that are in the library now."""
     rows = db.execute(
         """SELECT group_id, count(DISTINCT photo_id), json_group_array(DISTINCT coalesce(leader_id, id))
-        FROM sightings LEFT JOIN twins ON face_id = id
-        WHERE group_id IS NOT NULL GROUP BY group_id HAVING avg(state = 'ignored') < 0.5"""
+        FROM sightings LEFT JOIN twins ON face_id = id WHERE group_id IS NOT NULL GROUP BY group_id"""
     )
-    named = named_groups(db)
-    groups = [Group(group, named.get(group), count, json.loads(faces)) for group, count, faces in rows]
+    named, ignored = named_groups(db), ignored_groups(db)
+    groups = [Group(key, named.get(key), count, json.loads(faces)) for key, count, faces in rows if key not in ignored]
     return sorted(groups, key=lambda group: (-len(group.faces), group.id))
+
+
+def ignored_groups(db: Database) -> set[str]:
+    """The groups with no name in which at least half of the faces are ignored.
+
+    Only faces in the library count, and each only once, however many copies of its photo there are.
+    """
+    mostly_ignored = db.column(
+        """SELECT group_id FROM conclusions
+        WHERE group_id IN (SELECT group_id FROM conclusions WHERE state = 'ignored')
+        AND EXISTS (SELECT 1 FROM sightings WHERE id = conclusions.face_id)
+        AND face_id NOT IN (SELECT face_id FROM twins)
+        GROUP BY group_id HAVING avg(state = 'ignored') >= 0.5"""
+    )
+    return {group for group in mostly_ignored if not person_of_group(db, group)}
+
+
+def groups_of(db: Database, faces: Iterable[int]) -> set[str]:
+    sql = "SELECT group_id FROM conclusions WHERE face_id IN (SELECT value FROM json_each(?))"
+    return set(db.column(sql, json.dumps(list(faces))))
 
 
 def named_groups(db: Database) -> dict[str, str]:

@@ -9,19 +9,13 @@ from typing import NamedTuple
 
 from facetagd.domain.decision import Kind, Ruling, Source
 from facetagd.domain.geometry import SAME_FACE, Box
+from facetagd.domain.person import Subject
 from facetagd.store import entries, evidence, journal
 from facetagd.store.database import Database
 
 IN_FORCE = "undone_by IS NULL AND NOT suspended"
 FOR_ALL_VERSIONS = (Kind.CONFIRM, Kind.REJECT, Kind.IGNORE, Kind.STRANGER, Kind.WITHDRAW)
 CLOCK_SLACK = 3600  # seconds. A decision is dated after the one before it, unless the clock was set back by more.
-
-
-class Subject(NamedTuple):
-    """The person whom a decision is about. With a new id, it makes them."""
-
-    id: str
-    name: str  # as it was given
 
 
 class Claim(NamedTuple):

@@ -186,6 +186,11 @@ def raw_pairs_in(db: Database, picture: int) -> dict[int, int]:
     return dict(db.execute(sql, (picture,)).fetchall())
 
 
+def leader_of(db: Database, face: int) -> int:
+    """The face that stands for this one: of a RAW + JPEG pair the JPEG's, and otherwise itself."""
+    return int(db.value("SELECT leader_id FROM twins WHERE face_id = ?", face) or face)
+
+
 def add_raw_pair(db: Database, face: int, leader: int) -> None:
     db.execute("INSERT OR REPLACE INTO twins VALUES (?, ?)", (face, leader))
 
@@ -214,6 +219,22 @@ def place_of(db: Database, face: int) -> tuple[str, Box]:
     sql = "SELECT fingerprint, x, y, w, h FROM faces JOIN pictures ON pictures.id = picture_id WHERE faces.id = ?"
     fingerprint, *box = db.execute(sql, (face,)).fetchone()
     return fingerprint, Box(*box)
+
+
+def quality_of(db: Database, face: int) -> tuple[float, list[str]]:
+    """A face's quality, and the flaws that lower it."""
+    quality, flaws = db.execute("SELECT quality, flaws FROM faces WHERE id = ?", (face,)).fetchone()
+    return quality, flaws.split()
+
+
+def label_of(db: Database, face: int) -> str | None:
+    """The id by which the owner knows a face, or None if it was erased."""
+    label: str | None = db.value("SELECT label FROM faces WHERE id = ?", face)
+    return label
+
+
+def crop_of(db: Database, face: int) -> bytes:
+    return bytes(db.value("SELECT jpeg FROM crops WHERE face_id = ?", face))
 
 
 def portrait(db: Database, face: int) -> tuple[str, float | None, bytes]:

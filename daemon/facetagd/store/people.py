@@ -1,10 +1,10 @@
 """Reading who there is from the decisions."""
 
 from facetagd.domain.decision import NameChange, Source
-from facetagd.domain.person import People
+from facetagd.domain.person import People, Subject
 from facetagd.store import decisions, notes
 from facetagd.store.database import Database
-from facetagd.store.decisions import IN_FORCE, Subject
+from facetagd.store.decisions import IN_FORCE
 
 
 def read(db: Database) -> People:

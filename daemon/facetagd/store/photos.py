@@ -5,6 +5,7 @@ import os
 import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
+from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +21,20 @@ SELECT = """SELECT photos.id, path, directory, name, size, mtime_ns, ctime_ns, s
 priority, record_in_photo, access FROM photos CROSS JOIN folders ON folders.id = folder_id"""
 PENDING = """FROM photos CROSS JOIN folders ON folders.id = folder_id
 WHERE status = 'pending' AND priority >= ? AND offline IS NULL"""
+
+
+class Role(StrEnum):
+    """What a folder is for."""
+
+    LIBRARY = "library"
+    PEOPLE = "people"  # reference photos, which are never written to
+
+
+class PhotoStatus(StrEnum):
+    PENDING = "pending"
+    DONE = "done"
+    FAILED = "failed"  # its content is bad, so it is read again only once it changes
+    UNREADABLE = "unreadable"  # it could not be opened, and is tried again at each rescan
 
 
 class Folder(NamedTuple):
@@ -162,7 +177,7 @@ def remove(db: Database, folder: Folder, gone: Iterable[tuple[bytes, bytes]]) ->
     with db.transaction():
         for key in ((folder.id, *place) for place in gone):
             photo = from_row(db.execute(f"{SELECT} WHERE folder_id = ? AND directory = ? AND name = ?", key).fetchone())
-            if folder.role == "library":
+            if folder.role == Role.LIBRARY:
                 _depart(db, photo, is_gone=not os.path.lexists(photo.path))
             db.execute("DELETE FROM photos WHERE id = ?", (photo.id,))
 
@@ -281,11 +296,11 @@ def files_in(db: Database, directory: Path) -> set[str]:
     """The names of the readable photos in a directory of the library, and of their sidecars."""
     found: set[str] = set()
     for folder in (
-        f for f in folders(db) if f.role == "library" and not f.offline and directory.is_relative_to(f.path)
+        f for f in folders(db) if f.role == Role.LIBRARY and not f.offline and directory.is_relative_to(f.path)
     ):
         inner = b"" if directory == folder.path else os.fsencode(directory.relative_to(folder.path)) + b"/"
         for name, (*_, sidecars, _, status) in in_directory(db, folder, inner).items():
-            if status in ("done", "pending"):
+            if status in (PhotoStatus.DONE, PhotoStatus.PENDING):
                 found |= {os.fsdecode(name), *(sidecar for sidecar, _ in decode_sidecars(sidecars))}
     return found
 

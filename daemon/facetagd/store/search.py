@@ -84,7 +84,7 @@ def vector_blocks(db: Database) -> Iterator[list[tuple[int, int, bytes]]]:
     return iter(lambda: rows.fetchmany(BLOCK), [])
 
 
-def cast(db: Database, suggested: bool) -> sqlite3.Cursor:
+def appearances(db: Database, suggested: bool) -> sqlite3.Cursor:
     """Each face's id, picture, shot and quality, and then its name and its group, where they count."""
     return _plain(db).execute(
         f"""SELECT id, picture_id, coalesce(leader_id, repeats, id), quality,

@@ -9,12 +9,11 @@ from werkzeug import Response
 
 from facetagd.domain import ids
 from facetagd.domain.decision import Source
+from facetagd.domain.person import Subject
 from facetagd.errors import UsageError
-from facetagd.labelling import face_decisions, identities, person_decisions
+from facetagd.labelling import face_decisions, identities, lookup, person_decisions, undoing
 from facetagd.runtime import control
-from facetagd.store import decisions, people
 from facetagd.store.database import Database
-from facetagd.store.decisions import Subject
 from facetagd.web.frame import WHEREABOUTS, number, render
 from facetagd.web.site import site
 
@@ -46,8 +45,7 @@ def decide() -> Response:
     labels = [*form.ticked, *form.unticked, *_labels("first")]
     if request.form["do"] != "ignore" and not all(label.startswith(ids.FACE) for label in labels):
         abort(400, "That can be done only with faces.")
-    with decisions.batch(db):
-        face_decisions.check_ids(db, labels)
+    with face_decisions.one_action(db, labels):
         (ACTIONS.get(request.form["do"]) or abort(400, "That is no action of the page."))(db, form)
     return _onward()
 
@@ -55,7 +53,7 @@ def decide() -> Response:
 @routes.post("/rename")
 def rename() -> Response | str:
     db, config = site().db(), site().config()
-    old = people.read(db).get(request.form.get("old_id")) or identities.known_person(db, config, request.form["old"])
+    old = identities.with_id(db, request.form.get("old_id")) or identities.known_person(db, config, request.form["old"])
     other = identities.namesake(db, old, new := _name())
     if other is None:
         person_decisions.rename(db, old, new, PAGE)
@@ -68,7 +66,7 @@ def rename() -> Response | str:
 
 @routes.post("/undo")
 def undo() -> Response:
-    return _onward(undone=face_decisions.undo(site().db(), number("number"), PAGE)[0].batch)
+    return _onward(undone=undoing.undo(site().db(), number("number"), PAGE)[0].batch)
 
 
 def _name_group(db: Database, form: Form) -> None:
@@ -90,8 +88,7 @@ def _confirm(db: Database, form: Form) -> None:
 
 
 def _ignore(db: Database, form: Form) -> None:
-    face_decisions.check_unnamed(db, form.some())
-    face_decisions.ignore(db, form.ticked, PAGE)
+    face_decisions.ignore(db, form.some(), PAGE)
 
 
 def _ignore_group(db: Database, form: Form) -> None:
@@ -140,7 +137,7 @@ def _person(field: str = "person") -> Subject:
     filled_in = "guess" if field == "person" and name == request.form.get("guess") else field
     if not (person_id := request.form.get(f"{filled_in}_id")):
         return identities.typed(db, site().config(), name)
-    if not (person := people.read(db).get(person_id)):
+    if not (person := identities.with_id(db, person_id)):
         raise UsageError(f"{name} has been forgotten since. Open the page again.")
     return identities.subject_of(person)
 
@@ -148,7 +145,7 @@ def _person(field: str = "person") -> Subject:
 def _name(field: str = "person") -> str:
     if not (text := request.form.get(field, "")).strip():
         raise UsageError("The name is missing. Type one.")
-    return face_decisions.checked_name(site().db(), text)
+    return lookup.checked_name(site().db(), text)
 
 
 def _labels(field: str) -> list[str]:
@@ -162,5 +159,5 @@ def _onward(**arguments: object) -> Response:
     if here == "suggestions" and "undone" not in arguments:
         kept.pop("skip", None)
     view, query = here if here in VIEWS else ONWARD.get(here, ""), urlencode(kept | arguments)
-    address = f"{request.script_root}/{view}{'?' * bool(query)}{query}"
+    address = f"{request.script_root}/{view}" + (f"?{query}" if query else "")
     return jsonify(next=address) if request.accept_mimetypes.best == "application/json" else redirect(address, 303)

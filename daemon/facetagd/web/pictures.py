@@ -2,7 +2,7 @@
 
 from flask import Blueprint, Response, abort
 
-from facetagd.store import evidence, notes, photos
+from facetagd.queries.face_details import FaceDetails
 from facetagd.web.site import site
 
 routes = Blueprint("pictures", __name__)
@@ -10,21 +10,18 @@ routes = Blueprint("pictures", __name__)
 
 @routes.get("/crop/<label>")
 def crop(label: str) -> Response:
-    return _jpeg(evidence.portrait(site().db(), face_by(label))[2])
+    return _jpeg(face_by(label).crop())
 
 
 @routes.get("/photo/<label>")
 def photo(label: str) -> Response:
     """The one request that reads a photo."""
-    db = site().db()
-    found = photos.showing(db, face_by(label))
-    picture = found and evidence.picture_of(db, found.id)
-    return _jpeg(site().previews.jpeg(found, picture) if found and picture else None)
+    source = face_by(label).source()
+    return _jpeg(site().previews.jpeg(*source) if source else None)
 
 
-def face_by(label: str) -> int:
-    db = site().db()
-    return evidence.find_face(db, label, notes.NAMESPACE.get(db)) or abort(404, "There is no such face.")
+def face_by(label: str) -> FaceDetails:
+    return FaceDetails.find(site().db(), label) or abort(404, "There is no such face.")
 
 
 def _jpeg(data: bytes | None) -> Response:

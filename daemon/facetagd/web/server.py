@@ -5,14 +5,12 @@ import os
 import socket
 import threading
 from collections.abc import Callable
-from contextlib import closing
 from typing import Any
 
 from facetagd.config.schema import Config
 from facetagd.config.values import Address
 from facetagd.errors import FacetagdError
-from facetagd.store import database, notes, notices
-from facetagd.store.notices import Topic
+from facetagd.runtime import control
 
 log = logging.getLogger(__name__)
 
@@ -39,9 +37,7 @@ class Server:
                 log.info("The review page is on %s. `facetagd review` prints its link.", address)
         except FacetagdError as error:
             warnings = [str(error)]
-        with closing(database.connect(config.state_dir)) as db:
-            notices.tell(db, Topic.PAGE, warnings)
-            notes.PAGE_ADDRESS.set(db, address)
+        control.announce_page(config.state_dir, address, warnings)
 
     def start(self, config: Config, wanted: Address) -> Address:
         """Returns where it listens, since port 0 stands for any."""

@@ -11,11 +11,11 @@ from typing import NamedTuple
 from facetagd.domain import names
 from facetagd.domain.decision import Kind, Source
 from facetagd.domain.pack import Pack
-from facetagd.domain.person import Person
+from facetagd.domain.person import Person, Subject
 from facetagd.labelling import identities, person_decisions
 from facetagd.store import decisions, notes, people
 from facetagd.store.database import Database
-from facetagd.store.decisions import Claim, Subject
+from facetagd.store.decisions import Claim
 
 SPELLING, ALIAS = "spelling", "alias"  # the keys of the config's claims about names
 

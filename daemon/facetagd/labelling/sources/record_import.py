@@ -11,11 +11,11 @@ from facetagd.domain.decision import CLAIMING, Kind, Source
 from facetagd.domain.file_tags import Recorded, best_face
 from facetagd.domain.geometry import SAME_FACE, Box
 from facetagd.domain.pack import Pack
-from facetagd.domain.person import hash_of, hashed_name
+from facetagd.domain.person import Subject, hash_of, hashed_name
 from facetagd.labelling import identities
 from facetagd.store import conclusions, decisions, evidence, ledger, people, recorded
 from facetagd.store.database import Database
-from facetagd.store.decisions import FaceChange, Subject
+from facetagd.store.decisions import FaceChange
 from facetagd.xmp.record import WRITTEN, EntryState, Record
 
 KINDS: dict[str, Kind] = {

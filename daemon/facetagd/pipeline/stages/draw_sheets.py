@@ -5,20 +5,38 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from facetagd.pipeline.status_file import reporting_failure
 from facetagd.queries import overview
 from facetagd.recognition.embedding_table import EmbeddingTable
 from facetagd.recognition.sampling import for_sheet
 from facetagd.render import contact_sheet
-from facetagd.store import conclusions, evidence, notes
+from facetagd.store import conclusions, evidence, notes, notices
 from facetagd.store.conclusions import Group
 from facetagd.store.database import Database
+from facetagd.store.notices import Topic
 from facetagd.store.review_folder import STATUS, ReviewFolder
 
 MOST = 500  # for unnamed groups, the largest first
 
 
-def refresh(db: Database, folder: ReviewFolder, population: Callable[[], EmbeddingTable]) -> None:
-    """Raises OSError."""
+class SheetDrawer:
+    """It is due after each recognition pass."""
+
+    def __init__(self, db: Database, folder: ReviewFolder, embeddings: Callable[[], EmbeddingTable]) -> None:
+        self._db, self._folder, self._embeddings = db, folder, embeddings
+        self.is_due = False
+
+    def request(self) -> None:
+        self.is_due = True
+
+    def run(self) -> None:
+        self.is_due = False
+        with reporting_failure(self._db, self._folder):
+            _refresh(self._db, self._folder, self._embeddings)
+            notices.tell(self._db, Topic.REVIEW, [])
+
+
+def _refresh(db: Database, folder: ReviewFolder, embeddings: Callable[[], EmbeddingTable]) -> None:
     if notes.SHEETS_VERSION.get(db) == overview.version(db, folder):
         return
     groups = [group for group in conclusions.visible_groups(db) if len(group.faces) > 1]
@@ -31,7 +49,7 @@ def refresh(db: Database, folder: ReviewFolder, population: Callable[[], Embeddi
         shown, size = conclusions.shown(db, group.id)
         # The owner may name a sheet days after looking at it, so it changes only when it must.
         if not set(shown) <= set(group.faces) or len(group.faces) >= 2 * size:
-            shown, size = _choose(population(), group, shown), len(group.faces)
+            shown, size = _choose(embeddings(), group, shown), len(group.faces)
         elif group.id in present:
             continue
         folder.remove_sheet(group.id)  # it must never show other faces than are recorded, even after a crash

@@ -1,6 +1,10 @@
-"""When conclusions are drawn, and where: a large library is re-clustered in a child, while new photos flow on."""
+"""The recognise stage: when faces are grouped and matched, and in which process.
+
+A large library is re-clustered in a child, so that new photos get their names meanwhile.
+"""
 
 from concurrent.futures import BrokenExecutor, Future
+from enum import IntEnum
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -14,13 +18,58 @@ from facetagd.store import database, decisions, evidence, notes, notices, photos
 from facetagd.store.database import Database
 from facetagd.store.notes import Basis
 from facetagd.store.notices import Topic
+from facetagd.store.photos import Photo
 
 if TYPE_CHECKING:
     from facetagd.pipeline.concluding import Concluder
     from facetagd.recognition.embedding_table import EmbeddingTable
 
+CHECKPOINT = 1000  # photos of a backlog between two passes
+FACES_A_PHOTO = 25  # a pass takes longer in a large library, so one more photo goes between for so many faces
 GROWTH = 1.25  # of the library, which brings a re-clustering forward
 LARGE = 10_000  # faces
+
+
+class Urgency(IntEnum):
+    """How soon the next recognition pass is needed."""
+
+    NONE = 0
+    WHEN_IDLE = 1  # once no photo is being analysed
+    NOW = 2  # somebody waits for a new photo's name, or for a decision to take effect
+
+
+class RecognitionSchedule:
+    """Says when a pass is due. During an import, one pass serves many photos."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._urgency = Urgency.WHEN_IDLE
+        self._photos_since_pass = 0
+        self._wants_reclustering = False
+
+    def request(self, urgency: Urgency, recluster: bool = False) -> None:
+        self._urgency = max(self._urgency, urgency)
+        self._wants_reclustering |= recluster
+
+    def note_analysed(self, finished: list[Photo]) -> None:
+        if finished:
+            self._photos_since_pass += len(finished)
+            has_new = any(photo.priority == photos.NEW for photo in finished)
+            self.request(Urgency.NOW if has_new and not photos.any_pending(self._db, photos.NEW) else Urgency.WHEN_IDLE)
+
+    def is_due(self, workers_busy: bool, importing: bool) -> bool:
+        checkpoint = max(CHECKPOINT, (evidence.last_face(self._db) or 0) // FACES_A_PHOTO)
+        if self._urgency == Urgency.NOW or self._photos_since_pass >= checkpoint:
+            return True
+        return not workers_busy and (self._urgency == Urgency.WHEN_IDLE or self.is_reclustering_due(importing))
+
+    def is_reclustering_due(self, importing: bool) -> bool:
+        return self._wants_reclustering and not importing
+
+    def note_pass(self, reclustered: bool) -> None:
+        self._urgency, self._photos_since_pass = Urgency.NONE, 0
+        if reclustered:
+            self._wants_reclustering = False
 
 
 class RecognitionPasses:

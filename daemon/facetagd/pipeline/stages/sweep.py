@@ -64,7 +64,7 @@ def advance(db: Database, config: Config, pack: Pack) -> bool:
         if leftover.path.name in kept[leftover.path.parent]:
             leftovers.drop(db, leftover.path)
         else:
-            _Job(db, config, pack, leftover).run()
+            _LeftoverJob(db, config, pack, leftover).run()
         if has_news(db):
             break
     return bool(batch)
@@ -93,7 +93,7 @@ def _is_sidecar(path: Path) -> bool:
     return path.suffix.lower() == ".xmp"
 
 
-class _Job:
+class _LeftoverJob:
     def __init__(self, db: Database, config: Config, pack: Pack, leftover: Leftover) -> None:
         self._db, self._config, self._pack, self._leftover, self._path = db, config, pack, leftover, leftover.path
         last = ledger.last_record(db, leftover.path)

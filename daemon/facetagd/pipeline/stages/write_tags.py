@@ -19,7 +19,7 @@ from facetagd.media.registry import is_raw
 from facetagd.pipeline import wanted_tags, writing
 from facetagd.store import decisions, evidence, ledger, notes, photos, retagging
 from facetagd.store.database import Database
-from facetagd.store.photos import Photo
+from facetagd.store.photos import Photo, Role
 from facetagd.store.retagging import TagOutcome
 from facetagd.store.scrub import UNCACHED
 from facetagd.xmp import plan
@@ -34,19 +34,34 @@ BATCH = 20
 LONGEST_NAME = 255  # bytes
 
 
-def prepare(db: Database, config: Config) -> None:
-    writing.clear_up(db)
-    with db.transaction():
-        if notes.WRITE_SETTINGS.set(db, [config.write.target, config.write.dry_run, sorted(config.viewers)]):
-            retagging.retag_all(db)
+class TagWriter:
+    """It is due from a recognition pass until no photo is left to tag. Most steps of an import bring it nothing."""
+
+    def __init__(self, db: Database, config: Config, on_changed: Callable[[Photo], None]) -> None:
+        """`on_changed` is called for a photo that has changed on disk since it was read."""
+        self._db, self._config, self._on_changed = db, config, on_changed
+        self.is_due = False
+        writing.clear_up(db)
+        with db.transaction():
+            if notes.WRITE_SETTINGS.set(db, [config.write.target, config.write.dry_run, sorted(config.viewers)]):
+                retagging.retag_all(db)
+
+    def request(self) -> None:
+        self.is_due = True
+
+    def advance(self) -> bool:
+        """Tag a few photos, and return whether there were any."""
+        self.is_due = _tag_batch(self._db, self._config, self._on_changed) or _check_out_of_reach(
+            self._db, self._config
+        )
+        return self.is_due
 
 
-def advance(db: Database, config: Config, on_changed: Callable[[Photo], None]) -> bool:
-    """Returns whether there was anything to do."""
+def _tag_batch(db: Database, config: Config, on_changed: Callable[[Photo], None]) -> bool:
     batch = retagging.next_to_tag(db, notes.NAMESPACE.get(db), BATCH)
     for photo in batch:
         try:
-            _Job(db, config, photo).run()
+            _PhotoJob(db, config, photo).run()
         except ChangedError:
             on_changed(photo)
         except (sqlite3.Error, FacetagdError):
@@ -57,22 +72,22 @@ def advance(db: Database, config: Config, on_changed: Callable[[Photo], None]) -
             retagging.set_tagged(db, photo, TagOutcome(reason, outdated=reason if photo.has_record else None))
     if batch:
         notes.TAGGING_BATCHES.increment(db)
-    return bool(batch) or _check_out_of_reach(db, config)
+    return bool(batch)
 
 
 def _check_out_of_reach(db: Database, config: Config) -> bool:
     """Work out from the ledger which files in offline folders still say something that was taken back."""
-    for folder in (folder for folder in photos.folders(db) if folder.offline and folder.role == "library"):
+    for folder in (folder for folder in photos.folders(db) if folder.offline and folder.role == Role.LIBRARY):
         if batch := retagging.next_out_of_reach(db, folder, 10 * BATCH):
             with db.transaction():
                 for photo in batch:
                     reason = f"{photo.path}: its folder is offline ({folder.offline}). Mount it, or correct the config"
-                    retagging.set_out_of_reach(db, photo, reason if _Job(db, config, photo).is_behind() else None)
+                    retagging.set_out_of_reach(db, photo, reason if _PhotoJob(db, config, photo).is_behind() else None)
             return True
     return False
 
 
-class _Job:
+class _PhotoJob:
     def __init__(self, db: Database, config: Config, photo: Photo) -> None:
         self._db, self._config, self._photo = db, config, photo  # its stamps follow our writes
         picture = evidence.picture_of(db, photo.id)
