@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from facetagd.media.containers import heif_tiles
-from facetagd.media.formats.heif import Heif
+from facetagd.media.formats.heif import HeifDecoder
 from facetagd.media.hevc import decode_halved
 from support import save, scene
 
@@ -15,7 +15,7 @@ from support import save, scene
 @pytest.mark.parametrize("name", ["iphone7_tiled", "iphone8plus_tiled_rotated", "samsung_s24_exif6_no_irot"])
 def test_ffmpeg_gives_libheifs_picture_at_half_size(samples, name):
     data = (samples / f"{name}.heic").read_bytes()
-    half, whole = Heif(data).decode(2), Heif(data).decode(1)
+    half, whole = HeifDecoder(data).decode(2), HeifDecoder(data).decode(1)
     assert half.shape == (whole.shape[0] // 2, whole.shape[1] // 2, 3)
     assert cv2.absdiff(half, cv2.resize(whole, half.shape[1::-1], interpolation=cv2.INTER_AREA)).mean() < 1
 
@@ -24,7 +24,7 @@ def test_a_heic_of_a_rarer_kind_is_left_to_libheif(tmp_path):
     data = save(scene("grace").resize((401, 321), Image.Resampling.BICUBIC), tmp_path / "odd.heic").read_bytes()
     with pytest.raises(ValueError, match="cropped"):
         heif_tiles.read(data)
-    assert Heif(data).decode(2).shape == (321, 401, 3)
+    assert HeifDecoder(data).decode(2).shape == (321, 401, 3)
 
 
 @pytest.fixture(scope="module")

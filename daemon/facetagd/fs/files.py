@@ -13,7 +13,7 @@ from typing import NamedTuple
 import xxhash
 
 from facetagd.errors import ChangedError
-from facetagd.fs import access
+from facetagd.fs import access, mounts
 
 TEMPORARY = ".facetagd-"
 PATIENCE = 30  # seconds to wait for a program that has a file open for writing, but does not write
@@ -141,15 +141,13 @@ def _has_writer(descriptor: int) -> bool:
         fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK)
         fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_UNLCK)
     except BlockingIOError:
-        return not _is_remote(descriptor)
+        return not _is_on_nfs_or_smb(descriptor)
     except OSError:
         pass
     return False
 
 
-def _is_remote(descriptor: int) -> bool:
-    """NFS and SMB mounts refuse leases in the same words, whether or not there is a writer."""
+def _is_on_nfs_or_smb(descriptor: int) -> bool:
+    """Whether the file is on a mount that refuses every lease with the same error, with or without a writer."""
     device = os.fstat(descriptor).st_dev
-    mounts = [line.split() for line in Path("/proc/self/mountinfo").read_bytes().splitlines()]
-    kinds = [m[m.index(b"-") + 1] for m in mounts if m[2] == b"%d:%d" % (os.major(device), os.minor(device))]
-    return any(kind.startswith((b"nfs", b"cifs", b"smb")) for kind in kinds)
+    return any(mount.kind.startswith(("nfs", "cifs", "smb")) for mount in mounts.read_table() if mount.device == device)

@@ -109,11 +109,12 @@ def _emitter_for(trees: dict[str, Tree]) -> type[InotifyEmitter]:
             tree = trees[os.fsdecode(self.path)]
             if path == self.path:
                 self._add_callback(path)  # raises if it is missing
-            for directory, below, _ in os.walk(path):
-                if tree.directory_of(os.fsdecode(directory)) is None:
-                    below.clear()
-                else:
-                    self._add_callback(directory)
+            start = tree.directory_of(os.fsdecode(path))
+            if start is None:
+                return
+            for directory, error in tree.read_each(lambda _: None, start):
+                if error is None:
+                    self._add_callback(os.fsencode(tree.root / directory))
 
     class PrunedEmitter(InotifyEmitter):
         def on_thread_start(self) -> None:

@@ -54,11 +54,10 @@ def open_picture(path: Path, orientation: int | None = None) -> ImageFile:
 
 
 def photos_under(folder: Path) -> Iterator[Path]:
-    tree, queue = Tree(folder, (), []), [""]
-    while queue:
-        opened = tree.open(directory := queue.pop())
-        queue += opened.directories
-        yield from (folder / directory / photo.name for photo in tree.sort_out(directory, opened.files).photos)
+    for directory, listing in Tree(folder, (), []).listings():
+        if isinstance(listing, OSError):
+            raise listing
+        yield from (folder / directory / photo.name for photo in listing.photos)
 
 
 class UnstoredAnalysis:

@@ -16,16 +16,13 @@ class Survey:
 
 
 def survey(tree: Tree) -> Survey:
-    found, queue = Survey(), [""]
-    while queue:
-        folder = tree.root / (directory := queue.pop())
-        try:
-            opened = tree.open(directory)
-            photos = tree.sort_out(directory, opened.files).photos
-        except OSError:
+    found = Survey()
+    for directory, listing in tree.listings():
+        folder = tree.root / directory
+        if isinstance(listing, OSError):
             found.unreadable.append(folder)
             continue
-        queue += opened.directories
+        photos = listing.photos
         found.folders += 1
         found.photos += len(photos)
         found.unreadable += [folder / p.name for p in photos if not os.access(f"{folder}/{p.name}", os.R_OK)]

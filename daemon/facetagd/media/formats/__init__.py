@@ -1,1 +1,1 @@
-"""One module for each family of formats."""
+"""One module for each photo format, with its decoder. `media/registry.py` lists them."""

@@ -10,6 +10,7 @@ import pillow_heif
 
 from facetagd.domain.geometry import TURNS, Turn
 from facetagd.media.containers import chunks, heif_tiles
+from facetagd.media.decoder import Decoder
 from facetagd.media.pixels import Pixels, upright
 
 pillow_heif.options.DECODE_THREADS = 1
@@ -18,11 +19,7 @@ pillow_heif.options.THUMBNAILS = pillow_heif.options.DEPTH_IMAGES = pillow_heif.
 XMP_TYPE = "application/rdf+xml"
 
 
-def is_heif(data: bytes) -> bool:
-    return data[4:8] == b"ftyp" and b"avif" not in data[8 : int.from_bytes(data[:4])]
-
-
-class Heif:
+class HeifDecoder(Decoder):
     format = "HEIF"
 
     def __init__(self, data: bytes) -> None:
@@ -30,29 +27,36 @@ class Heif:
         file = pillow_heif.open_heif(io.BytesIO(data), bgr_mode=True)
         self._image = file[file.primary_index]
         info: dict[str, Any] = self._image.info
-        self.exif: bytes = info.get("exif") or b""
+        self.exif = info.get("exif") or b""
         self._first_mime_item: bytes = info.get("xmp") or b""
         # Depth and gain maps have packets of their own. libheif lists only those that describe this picture.
         items, transformations = self._image._c_image.metadata, self._image._c_image.transformations
-        self.xmp: bytes = next((item["data"] for item in items if item["content_type"] == XMP_TYPE), b"")
-        self.has_orientation_box = any(kind in ("irot", "imir") for kind, *_ in transformations)
-        self.turned = _orientation(transformations)  # the decoder applies this itself
-        self.size: tuple[int, int] = self._image.size[::-1] if TURNS[self.turned].swap else self._image.size
+        self.xmp = next((item["data"] for item in items if item["content_type"] == XMP_TYPE), b"")
+        self._has_orientation_box = any(kind in ("irot", "imir") for kind, *_ in transformations)
+        self.applied_orientation = _orientation(transformations)  # libheif applies the boxes itself
+        self.size = self._image.size[::-1] if TURNS[self.applied_orientation].swap else self._image.size
+
+    def orientation_and_date(self) -> tuple[int, float | None]:
+        orientation, taken = super().orientation_and_date()
+        if self._has_orientation_box:  # even an `irot` of 0 overrides the EXIF
+            orientation = self.applied_orientation
+        return orientation, taken
 
     def picture_data(self) -> Iterator[bytes]:
-        """HEIF keeps its metadata among the picture data, so that is cut out."""
+        """Yield the `mdat` boxes, less the EXIF and XMP that HEIF stores in them among the picture data."""
         bodies = [bytes(body) for kind, body in chunks.bmff(self._data) if kind == b"mdat"]
         for body in bodies or [self._data]:
             start = body.find(self.exif) if self.exif else -1  # four bytes of offset come before it
-            rest = body[: start - 4] + body[start + len(self.exif) :] if start >= 4 else body
-            yield rest.replace(self._first_mime_item, b"")
+            if start >= 4:
+                body = body[: start - 4] + body[start + len(self.exif) :]
+            yield body.replace(self._first_mime_item, b"")
 
     def decode(self, shrink: int) -> Pixels:
         if shrink > 1:
             from facetagd.media.hevc import decode_halved
 
-            with suppress(ValueError):  # it is of a rarer kind, or damaged
-                return upright(decode_halved(heif_tiles.read(self._data)), self.turned)
+            with suppress(ValueError):  # a rarer kind of file, or a damaged one, is left to libheif
+                return upright(decode_halved(heif_tiles.read(self._data)), self.applied_orientation)
         pixels = np.asarray(self._image)
         if pixels.dtype != np.uint8:
             pixels = (pixels >> 8).astype(np.uint8)
@@ -60,7 +64,7 @@ class Heif:
 
 
 def _orientation(transformations: list[tuple[Any, ...]]) -> int:
-    """The EXIF orientation that equals these boxes, applied in order."""
+    """Return the EXIF orientation that has the same effect as these `irot` and `imir` boxes, applied in order."""
     swap, mirror_x, mirror_y = TURNS[1]
     for kind, value, *_ in transformations:
         if kind == "irot":

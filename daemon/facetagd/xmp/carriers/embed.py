@@ -5,26 +5,38 @@ from contextlib import contextmanager
 from typing import Protocol
 
 from facetagd.errors import CannotEmbedError
-from facetagd.media.containers import jpeg
+from facetagd.media.registry import PhotoFormat
 from facetagd.xmp.carriers import in_jpeg, in_png, in_webp
-
-SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp")
-OTHER_FORMAT = "only JPEG, PNG and WebP can be changed without loss"
 
 
 class Carrier(Protocol):
     """A format. Its *part* is the bytes that hold the packet, exactly as they stand in the file."""
 
-    def held(self, photo: bytes) -> bytes | None: ...
-    def unwrap(self, part: bytes) -> bytes: ...
-    def wrap(self, packet: bytes) -> bytes: ...
-    def put(self, photo: bytes, part: bytes | None) -> bytes: ...
+    FORMAT: PhotoFormat
+
+    def held(self, photo: bytes) -> bytes | None:
+        """Return the file's part, or None if it has none."""
+
+    def unwrap(self, part: bytes) -> bytes:
+        """Return the XMP packet in a part."""
+
+    def wrap(self, packet: bytes) -> bytes:
+        """Return a part that holds this packet."""
+
+    def put(self, photo: bytes, part: bytes | None) -> bytes:
+        """Return the file with this part in place of its own. None removes the part."""
 
     def check(self, photo: bytes) -> None:
         """Refuse a file in which something would stop working if its bytes moved."""
 
     def kept(self, photo: bytes) -> list[bytes]:
         """All that a write must leave as it is."""
+
+
+CARRIERS: tuple[Carrier, ...] = (in_jpeg, in_png, in_webp)
+SUFFIXES = frozenset(f".{suffix}" for carrier in CARRIERS for suffix in carrier.FORMAT.suffixes)
+_LABELS = [carrier.FORMAT.label for carrier in CARRIERS]
+OTHER_FORMAT = f"only {', '.join(_LABELS[:-1])} and {_LABELS[-1]} can be changed without loss"
 
 
 def held(photo: bytes) -> bytes | None:
@@ -34,7 +46,9 @@ def held(photo: bytes) -> bytes | None:
 
 def unwrap(photo: bytes, part: bytes | None) -> bytes | None:
     with _carrier(photo) as carrier:
-        return (part and carrier.unwrap(part)) or None
+        if not part:
+            return None
+        return carrier.unwrap(part) or None
 
 
 def read_packet(photo: bytes) -> bytes | None:
@@ -59,14 +73,10 @@ def with_part(photo: bytes, part: bytes | None) -> bytes:
 
 @contextmanager
 def _carrier(photo: bytes) -> Iterator[Carrier]:
+    carrier = next((carrier for carrier in CARRIERS if carrier.FORMAT.matches(photo)), None)
+    if carrier is None:
+        raise CannotEmbedError(OTHER_FORMAT)
     try:
-        if photo.startswith(jpeg.START):
-            yield in_jpeg
-        elif photo.startswith(b"\x89PNG"):
-            yield in_png
-        elif photo.startswith(b"RIFF") and photo[8:12] == b"WEBP":
-            yield in_webp
-        else:
-            raise CannotEmbedError(OTHER_FORMAT)
+        yield carrier
     except (ValueError, IndexError, OverflowError) as error:
         raise CannotEmbedError(f"its structure is unusual ({error})") from None

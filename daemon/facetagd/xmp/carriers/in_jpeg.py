@@ -6,7 +6,9 @@ from collections.abc import Iterator
 
 from facetagd.errors import CannotEmbedError
 from facetagd.media.containers import jpeg
+from facetagd.media.registry import PhotoFormat
 
+FORMAT = PhotoFormat.JPEG
 XMP = b"http://ns.adobe.com/xap/1.0/\0"
 EXTENDED_XMP = b"http://ns.adobe.com/xmp/extension/\0"
 MAX_BODY = 0xFFFF - 2

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 
 from facetagd.errors import CannotEmbedError
 from facetagd.media.containers import chunks
+from facetagd.media.registry import PhotoFormat
 from facetagd.xmp.packet import MAX_BYTES
 
+FORMAT = PhotoFormat.PNG
 KEYWORD = b"XML:com.adobe.xmp\0"
 AFTER_HEADER = 33  # the signature and IHDR
 

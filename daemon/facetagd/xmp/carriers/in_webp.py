@@ -2,7 +2,9 @@
 
 from facetagd.errors import CannotEmbedError
 from facetagd.media.containers import chunks
+from facetagd.media.registry import PhotoFormat
 
+FORMAT = PhotoFormat.WEBP
 XMP, HEADER = b"XMP ", b"VP8X"
 HAS_ALPHA, HAS_XMP = 0x10, 0x04
 
