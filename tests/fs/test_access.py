@@ -14,8 +14,8 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from facetagd.config.load import load
-from facetagd.fs import access, files
-from facetagd.setup import checks
+from facetagd.fs import access, files, posix_acl
+from facetagd.setup import folder_checks
 from facetagd.store.review_folder import ReviewFolder
 from support import need_program, need_root
 from users import DAEMON, FAMILY, OWNER, RELATIVE, STRANGER, acting_as
@@ -289,7 +289,7 @@ def test_on_synology_a_sidecar_that_lost_its_acl_gets_it_back(nas, folder, mend,
 
 def test_on_synology_doctor_names_the_group_that_the_share_lets_in(nas, folder, monkeypatch):
     monkeypatch.setattr(os, "access", lambda *_, **__: False)
-    assert 'group_add: ["101"]' in checks.group_remedy(folder, access.WRITE)
+    assert 'group_add: ["101"]' in folder_checks.group_remedy(folder, posix_acl.WRITE)
 
 
 def review_folder(folder, settings=""):

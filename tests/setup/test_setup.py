@@ -20,7 +20,8 @@ from facetagd.config.load import load, parse
 from facetagd.fs import mounts, synology
 from facetagd.media.listing import Tree
 from facetagd.queries import status
-from facetagd.setup import checks, starter
+from facetagd.setup import checks, folder_checks, machine_checks, model_check, starter
+from facetagd.setup.check_result import CheckResult
 from facetagd.setup.survey import Survey, survey
 from facetagd.store import notes
 from support import CHECKOUT, eventually, facetagd, need_program, need_root
@@ -113,20 +114,24 @@ def test_each_check_of_the_machine_can_fail_and_then_has_a_remedy(library, monke
     library.add("a/b.jpg", "grace")
     monkeypatch.setattr(os, "access", lambda _, mode, **__: mode == os.R_OK)
     found = [
-        checks.cpu("armv7l", "Features : neon"),
-        checks.cpu("x86_64", "flags : sse2 ssse3"),
-        checks.glibc("glibc", "2.9"),
-        checks.glibc("", ""),
-        checks.photo_folder(library.photos, survey(Tree(library.photos, (), ())), config),
-        checks.own_folder("state_dir", library.state),
-        *(finding for finding in checks.space(config, photos=10**12)),
-        *reversed(list(checks.network(config, kinds))),
-        checks.watches(5000, 8192),
-        checks.memory(2**29),
+        machine_checks.cpu("armv7l", "Features : neon"),
+        machine_checks.cpu("x86_64", "flags : sse2 ssse3"),
+        machine_checks.glibc("glibc", "2.9"),
+        machine_checks.glibc("", ""),
+        folder_checks.photo_folder(library.photos, survey(Tree(library.photos, (), ())), config),
+        folder_checks.own_folder("state_dir", library.state),
+        *(finding for finding in folder_checks.space(config, photos=10**12)),
+        *reversed(list(folder_checks.network(config, kinds))),
+        machine_checks.watches(5000, 8192),
+        machine_checks.memory(2**29),
     ]
     assert [finding.level for finding in found] == ["problem"] * 8 + ["warning"] * 3
     assert all(finding.remedy for finding in found)
-    assert checks.cpu("aarch64", "Features : fp asimd").level == checks.glibc("glibc", "2.33").level == "ok"
+    assert (
+        machine_checks.cpu("aarch64", "Features : fp asimd").level
+        == machine_checks.glibc("glibc", "2.33").level
+        == "ok"
+    )
 
 
 @pytest.mark.parametrize(
@@ -138,7 +143,7 @@ def test_doctor_reports_a_database_on_fuse_but_not_photos(tmp_path, monkeypatch,
     table.write_text("".join(f"1 2 0:1 / {point} rw - {kind} source rw\n" for point, kind in rows))
     monkeypatch.setattr(mounts.kind_of, "__defaults__", (table,))
     config = parse(b"{folders: [photos], state_dir: config/facetagd}", tmp_path / "config.yaml")
-    monkeypatch.setattr(checks, "models", lambda _: checks.CheckResult("models", "ok", ""))
+    monkeypatch.setattr(model_check, "models", lambda _: CheckResult("models", "ok", ""))
     found = [finding for finding in checks.everything(config) if "FUSE" in finding.text]
     assert [(finding.level, remedy in finding.remedy) for finding in found] == ([("problem", True)] if remedy else [])
 
@@ -153,9 +158,9 @@ def test_doctor_names_the_group_that_would_give_access(folder):
         (root / "share").chmod(0o770)
         config = parse(f"folders: [{folder}]".encode(), root / "config.yaml")
         with acting_as(1026):
-            without = checks.photo_folder(root / folder, Survey(), config)
+            without = folder_checks.photo_folder(root / folder, Survey(), config)
         with acting_as(1026, 101):
-            with_group = checks.photo_folder(root / folder, Survey(), config)
+            with_group = folder_checks.photo_folder(root / folder, Survey(), config)
     assert without.level == "problem" and 'group_add: ["101"]' in without.remedy
     assert with_group.level != "problem" and "group_add" not in (with_group.remedy or "")
 

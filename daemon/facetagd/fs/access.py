@@ -1,42 +1,23 @@
-"""Who may read the files that we write."""
+"""Setting who may read the files that we write, so that a name is seen only by those who can see its photo."""
 
 import errno
 import hashlib
 import os
 import stat
-import struct
 from contextlib import suppress
-from functools import reduce
-from operator import and_, or_
 from pathlib import Path
-from typing import NamedTuple
 
 from facetagd.fs import synology
-
-ACL = "system.posix_acl_access"
-# The kinds of entry in a POSIX ACL, in the order in which Linux wants them.
-OWNER, USER, OWNING_GROUP, GROUP, MASK, OTHERS = 1, 2, 4, 8, 16, 32
-NOBODY = 0xFFFFFFFF
-READ, WRITE, SEARCH = 4, 2, 1
-
-
-class Permissions(NamedTuple):
-    """The effective permission bits that a mode and a POSIX ACL give, by uid and gid."""
-
-    users: dict[int, int]  # the owner is one of them
-    groups: dict[int, int]  # and the owning group one of these
-    others: int
-
-    def of_user(self, uid: int) -> int:
-        """What the user has for certain, whichever groups they are in."""
-        return self.users.get(uid, self._least())
-
-    def of_group(self, gid: int) -> int:
-        """What the group's members have for certain, unless they are in `users`."""
-        return self.groups.get(gid, self._least())
-
-    def _least(self) -> int:
-        return reduce(and_, self.groups.values(), self.others)
+from facetagd.fs.posix_acl import (
+    ACL,
+    READ,
+    SEARCH,
+    WRITE,
+    Permissions,
+    attribute_names,
+    read_permissions,
+    write_permissions,
+)
 
 
 def keep(descriptor: int, original: Path) -> None:
@@ -50,20 +31,20 @@ def keep(descriptor: int, original: Path) -> None:
             raise PermissionError(errno.EPERM, "it would lose its Synology permissions")
     else:
         _drop_synology_acl(descriptor)
-    with suppress(OSError):  # inherited from the folder
+    with suppress(OSError):  # drop an ACL that was inherited from the folder
         os.removexattr(descriptor, ACL)
-    for name in _attributes(original):
+    for name in attribute_names(original):
         if name in synology.ATTRIBUTES or (synology_acl and name == ACL):
             continue
         value = os.getxattr(original, name)
-        if name not in _attributes(descriptor) or os.getxattr(descriptor, name) != value:
+        if name not in attribute_names(descriptor) or os.getxattr(descriptor, name) != value:
             os.setxattr(descriptor, name, value)
     if (own.st_uid, own.st_gid) != (status.st_uid, status.st_gid):
         try:
             os.fchown(descriptor, status.st_uid, status.st_gid)
         except PermissionError:
             raise PermissionError(errno.EPERM, "it belongs to another user, and would lose its owner") from None
-    # Some file systems have one mode for all, and refuse.
+    # Only if it differs, since file systems with one mode for all files refuse any chmod.
     if not synology_acl and os.fstat(descriptor).st_mode != status.st_mode:
         os.fchmod(descriptor, stat.S_IMODE(status.st_mode))
 
@@ -81,13 +62,13 @@ def share(target: int | Path, like: Path) -> None:
             raise PermissionError(errno.EPERM, f"it cannot be given the Synology permissions of {like.name}")
         return
     _take_owner(target, status)
-    own, model = os.stat(target), _permissions(like)
+    own, model = os.stat(target), read_permissions(like)
 
     def usable(bits: int) -> int:
         search = SEARCH if stat.S_ISDIR(own.st_mode) and bits & READ else 0
         return bits & (READ | WRITE) | search
 
-    # Where the owner or the group could not be kept, they get their access by name.
+    # Where the owner or the group could not be kept, they get an ACL entry of their own.
     users = model.users | {own.st_uid: READ | WRITE}
     groups = model.groups | {own.st_gid: model.of_group(own.st_gid)}
     wanted = Permissions(
@@ -95,9 +76,9 @@ def share(target: int | Path, like: Path) -> None:
         {gid: usable(bits) for gid, bits in groups.items()},
         usable(model.others),
     )
-    with suppress(OSError):  # some file systems have one mode for all
+    with suppress(OSError):  # some file systems have one mode for all files
         _drop_synology_acl(target)
-        _set_permissions(target, wanted)
+        write_permissions(target, wanted)
     for name in _acl_attributes(like):
         if name != ACL:  # NFSv4, Samba
             with suppress(OSError):
@@ -112,7 +93,7 @@ def narrow(target: Path, like: Path) -> bool:
     """
     if not _has_more_readers(target, like):
         return False
-    if not target.is_symlink():  # which could lead to any file
+    if not target.is_symlink():  # a link could lead to any file, so it is never changed
         try:
             _take_readers(target, like)
         except OSError as error:
@@ -124,18 +105,18 @@ def narrow(target: Path, like: Path) -> bool:
 
 
 def make_private(path: Path, owner_of: Path | None) -> None:
-    """Leave a file or folder to its owner alone. Where we may, that becomes the owner of `owner_of`."""
+    """Give access to a file or folder to its owner alone, who becomes the owner of `owner_of` if we may chown."""
     if owner_of:
         with suppress(FileNotFoundError):  # an editor is replacing it
             _take_owner(path, owner_of.stat())
     mode = 0o700 if path.is_dir() else 0o600
     if stat.S_IMODE(path.stat().st_mode) != mode or synology.read(path):
-        with suppress(OSError):  # some file systems have one mode for all
+        with suppress(OSError):  # some file systems have one mode for all files
             path.chmod(mode)  # which also masks every entry of a POSIX ACL
 
 
 def signature(path: Path) -> str:
-    """A short text that changes when the file's owner, group, mode or ACL does."""
+    """Return a short text that changes when the file's owner, group, mode or ACL does."""
     status = path.stat()
     acls = synology.read(path)
     for name in _acl_attributes(path):
@@ -149,7 +130,7 @@ def groups_with(bits: int, path: Path) -> set[int]:
     """The groups whose members have these permission bits. Under a Synology ACL, those who may write."""
     if synology_acl := synology.read(path):
         return synology.writing_groups(synology_acl)
-    return {gid for gid, granted in _permissions(path).groups.items() if granted & bits == bits}
+    return {gid for gid, granted in read_permissions(path).groups.items() if granted & bits == bits}
 
 
 def _has_more_readers(target: int | Path, like: Path) -> bool:
@@ -158,12 +139,13 @@ def _has_more_readers(target: int | Path, like: Path) -> bool:
     if own_acl and model_acl:
         return not synology.is_within(own_acl, model_acl)
     if own_acl:
-        return not _is_public(_permissions(like))
-    own = _permissions(target)
+        return not _is_public(read_permissions(like))
+    own = read_permissions(target)
     return _without_extra_readers(own, _model_for(target, like)) != own
 
 
 def _take_readers(target: Path, like: Path) -> None:
+    """Remove from `target` the readers that `like` lacks, whichever kind of ACL each has."""
     own_acl, model_acl = synology.read(target), synology.read(like)
     if own_acl and model_acl:
         synology.restrict(target, model_acl)
@@ -171,7 +153,7 @@ def _take_readers(target: Path, like: Path) -> None:
     if own_acl:
         _drop_synology_acl(target)
         return
-    own, model = _permissions(target), _model_for(target, like)
+    own, model = read_permissions(target), _model_for(target, like)
     if model_acl and _is_public(own):  # then the ACL can only take readers away
         synology.copy(target, model_acl)
         if synology.read(target):
@@ -180,7 +162,7 @@ def _take_readers(target: Path, like: Path) -> None:
         users = {uid: own.of_user(uid) for uid in model.users if model.users[uid] & own.of_user(uid) & READ}
         groups = {gid: own.of_group(gid) for gid in model.groups if model.groups[gid] & own.of_group(gid) & READ}
         own = Permissions(own.users | users, own.groups | groups, own.others)
-    _set_permissions(target, _without_extra_readers(own, model))
+    write_permissions(target, _without_extra_readers(own, model))
 
 
 def _model_for(target: int | Path, like: Path) -> Permissions:
@@ -188,11 +170,13 @@ def _model_for(target: int | Path, like: Path) -> Permissions:
     if synology_acl := synology.read(like):
         model = Permissions({}, {}, READ if synology.is_public(synology_acl) else 0)
     else:
-        model = _permissions(like)
+        model = read_permissions(like)
     return model._replace(users=model.users | {like.stat().st_uid: READ, os.stat(target).st_uid: READ})
 
 
 def _without_extra_readers(own: Permissions, model: Permissions) -> Permissions:
+    """Return `own`, with no access for any reader whom `model` does not let read."""
+
     def limited(bits: int, allowed: int) -> int:
         return 0 if bits & READ and not allowed & READ else bits
 
@@ -211,45 +195,8 @@ def _is_public(permissions: Permissions) -> bool:
     return all(bits & READ for bits in (*permissions.users.values(), *permissions.groups.values(), permissions.others))
 
 
-def _permissions(file: int | Path) -> Permissions:
-    status = os.stat(file)
-    owner, mask, others = status.st_mode >> 6 & 7, status.st_mode >> 3 & 7, status.st_mode & 7
-    if not mask or ACL not in _attributes(file):  # Linux passes over an ACL whose mask is empty
-        return Permissions({status.st_uid: owner}, {status.st_gid: mask}, others)
-    users: dict[int, int] = {}
-    groups: dict[int, int] = {}
-    for kind, bits, who in struct.iter_unpack("<HHI", os.getxattr(file, ACL)[4:]):
-        if kind == USER:
-            users[who] = bits & mask
-        elif kind in (OWNING_GROUP, GROUP):
-            gid = status.st_gid if kind == OWNING_GROUP else who
-            groups[gid] = groups.get(gid, 0) | bits & mask
-    return Permissions(users | {status.st_uid: owner}, groups, others)
-
-
-def _set_permissions(file: int | Path, permissions: Permissions) -> None:
-    """As an ACL where one is needed and possible, and otherwise as a mode that has no further readers."""
-    status = os.stat(file)
-    owner, group, others = permissions.users[status.st_uid], permissions.groups[status.st_gid], permissions.others
-    users = [(USER, uid, bits) for uid, bits in permissions.users.items() if uid != status.st_uid]
-    groups = [(GROUP, gid, bits) for gid, bits in permissions.groups.items() if gid != status.st_gid]
-    entries = [(OWNER, NOBODY, owner), (OWNING_GROUP, NOBODY, group), (OTHERS, NOBODY, others), *users, *groups]
-    if named := [bits for _, _, bits in users + groups]:
-        entries.append((MASK, NOBODY, reduce(or_, named, group) or others))
-    with suppress(OSError):
-        packed = b"".join(struct.pack("<HHI", kind, bits, who) for kind, who, bits in sorted(entries))
-        os.setxattr(file, ACL, struct.pack("<I", 2) + packed)
-        if named:
-            return
-    # A mode cannot shut anyone out by name, so it shuts out the class that they might fall into.
-    if any(not bits & READ for _, _, bits in users):
-        group = 0
-    if any(not bits & READ for bits in named):
-        others = 0
-    os.chmod(file, owner << 6 | group << 3 | others)
-
-
 def _take_owner(target: int | Path, model: os.stat_result) -> None:
+    """Give `target` the owner and group of `model`, or just the group, or neither, as far as we may."""
     own = os.stat(target)
     if (own.st_uid, own.st_gid) != (model.st_uid, model.st_gid):
         for uid in (model.st_uid, -1):  # only root may give a file away, but anyone may choose among their groups
@@ -259,16 +206,11 @@ def _take_owner(target: int | Path, model: os.stat_result) -> None:
 
 
 def _drop_synology_acl(file: int | Path) -> None:
+    """Remove a Synology ACL, if there is one, by a chmod that leaves the file private."""
     if synology.read(file):
         os.chmod(file, 0o700 if stat.S_ISDIR(os.stat(file).st_mode) else 0o600)
 
 
 def _acl_attributes(path: Path) -> list[str]:
-    """Of every kind of ACL but Synology's."""
-    return [name for name in _attributes(path) if "acl" in name.lower() and name not in synology.ATTRIBUTES]
-
-
-def _attributes(file: int | Path) -> list[str]:
-    with suppress(OSError):
-        return os.listxattr(file)
-    return []
+    """List the extended attributes that hold an ACL of any kind but Synology's."""
+    return [name for name in attribute_names(path) if "acl" in name.lower() and name not in synology.ATTRIBUTES]

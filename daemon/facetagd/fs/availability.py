@@ -7,7 +7,7 @@ EMPTY = "it is suddenly empty"
 
 
 def availability(root: Path) -> str | None:
-    """Why a folder might be offline, or None if it can be read and has something in it."""
+    """Return why a folder might be offline, or None if it can be read and has something in it."""
     try:
         with os.scandir(root) as entries:
             return EMPTY if next(entries, None) is None else None

@@ -20,11 +20,11 @@ PATIENCE = 30  # seconds to wait for a program that has a file open for writing,
 
 
 class Stamp(NamedTuple):
-    """What tells us that a file has changed."""
+    """A file's size and times, which are compared to tell whether it has changed."""
 
     size: int
     mtime_ns: int
-    ctime_ns: int = 0  # moves with the permissions, and with an edit that keeps size and date. 0 is not known.
+    ctime_ns: int = 0  # also changes with permissions, and with an edit that keeps size and date. 0 if unknown.
 
     @classmethod
     def of(cls, status: os.stat_result) -> "Stamp":
@@ -32,6 +32,7 @@ class Stamp(NamedTuple):
 
 
 def stamp(path: Path) -> Stamp | None:
+    """Return a file's stamp, without following a link, or None if it does not exist."""
     try:
         return Stamp.of(path.lstat())
     except FileNotFoundError:
@@ -39,6 +40,10 @@ def stamp(path: Path) -> Stamp | None:
 
 
 def read_settled(path: Path, expected: Stamp) -> bytes:
+    """Read a regular file that has the `expected` stamp throughout, or raise ChangedError.
+
+    A file that changed in the last PATIENCE seconds is also refused while a program has it open for writing.
+    """
     try:
         descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
     except (FileNotFoundError, NotADirectoryError):
@@ -56,19 +61,25 @@ def read_settled(path: Path, expected: Stamp) -> bytes:
 
 
 def is_being_written(path: Path) -> bool:
+    """Whether a program has the file open for writing. False where Linux will not tell us."""
     with path.open("rb") as file:
         return _has_writer(file.fileno())
 
 
 def temporary_for(path: Path) -> Path:
-    """Always the same name, so that one left by a crash can be found. Its length does not depend on the file's."""
+    """Return the temporary file through which `path` is replaced.
+
+    The name is always the same, so that one left by a crash can be found. Its length is fixed, so that it fits however
+    long the file's own name is.
+    """
     return path.with_name(f"{TEMPORARY}{xxhash.xxh3_64_hexdigest(os.fsencode(path.name))}.tmp")
 
 
 def replace(path: Path, data: bytes, expected: Stamp | None, like: Path | None, keep_date: bool = False) -> Stamp:
-    """Write `path`, if it still has the `expected` stamp, or with None if it still does not exist.
+    """Write `path` atomically and return its new stamp. Raises ChangedError unless it has the `expected` stamp.
 
-    An existing file keeps its owner and permissions. A new one gets the readers of `like`, or is private.
+    An `expected` of None means that it must not exist yet. An existing file keeps its owner and permissions, and with
+    `keep_date` its modification time. A new one gets the readers of `like`, or is private.
     """
     temporary = temporary_for(path)
     temporary.unlink(missing_ok=True)
@@ -111,7 +122,7 @@ def check_replaceable(path: Path) -> None:
 
 
 def clear_temporaries(*folders: Path) -> None:
-    """What a crash left in folders where only we write, and nobody is writing now."""
+    """Delete the temporary files that a crash left. Only for folders where we alone write, and not during a write."""
     for folder in folders:
         with suppress(OSError):
             for path in folder.glob(f"{TEMPORARY}*.tmp"):
@@ -119,6 +130,7 @@ def clear_temporaries(*folders: Path) -> None:
 
 
 def remove(path: Path, expected: Stamp | None) -> None:
+    """Delete a file, or raise ChangedError if it no longer has the `expected` stamp."""
     if stamp(path) != expected:
         raise ChangedError(path)
     path.unlink(missing_ok=True)
@@ -126,6 +138,7 @@ def remove(path: Path, expected: Stamp | None) -> None:
 
 
 def sync_folder(folder: Path) -> None:
+    """Flush a folder's entries to disk, so that a rename or deletion survives a power cut."""
     with suppress(OSError):  # network file systems may refuse
         descriptor = os.open(folder, os.O_RDONLY)
         try:
@@ -135,7 +148,10 @@ def sync_folder(folder: Path) -> None:
 
 
 def _has_writer(descriptor: int) -> bool:
-    """Linux refuses a read lease on a file that is open for writing. It tells only the file's owner, and root."""
+    """Whether the file is open for writing, which Linux shows by refusing a read lease.
+
+    Only the file's owner and root may ask for a lease. For anyone else the answer is False.
+    """
     try:
         fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGURG)  # the usual signal for a broken lease is fatal
         fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK)

@@ -11,13 +11,15 @@ OWN, EFFECTIVE = ATTRIBUTES = "system.syno_acl_self", "system.syno_acl_inherit"
 HEADER, ENTRY = struct.pack("<H2x", 1), struct.Struct("<H2xIH2xII")
 DENY, ALLOW, GROUP, EVERYONE = 0x01, 0x02, 0x08, 0x10  # in an entry's tag
 WRITE, READ = 0x02, 0x04  # in its permissions
-INHERIT_ONLY = 0x01  # in its flags: it is for what a folder holds
+INHERIT_ONLY = 0x01  # in its flags: the entry applies to a folder's contents, and not to the folder
 ADMINISTRATORS = 101  # the group through which shares usually grant access
 
 Acl = dict[str, bytes | None]  # by attribute. None stands for a value that we may not read.
 
 
 class AclEntry(NamedTuple):
+    """One entry of an ACL, which allows or denies some permissions to a user, a group or everyone."""
+
     tag: int
     permissions: int
     flags: int
@@ -26,7 +28,10 @@ class AclEntry(NamedTuple):
 
 
 def read(file: int | Path) -> Acl:
-    """Empty if the file has none. The attributes may be readable and not listed, or the other way round."""
+    """Return a file's Synology ACL, which is empty if it has none.
+
+    Its attributes may be readable but not listed, or listed but not readable, so both ways are tried.
+    """
     acl: Acl = {}
     with suppress(OSError):
         acl = dict.fromkeys(name for name in os.listxattr(file) if name in ATTRIBUTES)
@@ -63,7 +68,7 @@ def restrict(target: Path, model: Acl) -> None:
 
 
 def is_same(acl: Acl, model: Acl) -> bool:
-    """Whether they grant and deny the same, wherever each entry was set."""
+    """Whether two ACLs grant and deny the same, whether their entries are the file's own or inherited."""
     if acl == model and None not in acl.values():
         return True
     entries, wanted = _entries(acl), _entries(model)
@@ -80,12 +85,13 @@ def is_within(acl: Acl, model: Acl) -> bool:
 
 
 def is_public(acl: Acl) -> bool:
+    """Whether the ACL lets everyone read, and denies that to nobody."""
     entries = _entries(acl) or []
     return _allows_everyone(entries) and not _subjects(entries, DENY, READ)
 
 
 def writing_groups(acl: Acl) -> set[int]:
-    """The groups that may write. For an ACL that we cannot read, the usual one."""
+    """Return the groups that may write. For an ACL that we cannot read, assume the administrators."""
     entries = _entries(acl)
     if entries is None:
         return {ADMINISTRATORS}
@@ -109,7 +115,7 @@ def _subjects(entries: list[AclEntry], verdict: int, permission: int) -> set[tup
 
 
 def _entries(acl: Acl) -> list[AclEntry] | None:
-    """All that apply to the file, or None if they cannot be told."""
+    """Return all entries that apply to the file, inherited ones too, or None if they cannot be read."""
     return _parse(acl.get(EFFECTIVE, acl.get(OWN)))
 
 

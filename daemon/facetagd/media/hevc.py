@@ -11,12 +11,15 @@ av.logging.set_level(None)
 
 
 def decode_halved(tiles: Tiles) -> Pixels:
-    """Raises ValueError for what libheif must decode instead. The colour planes are of half size already."""
+    """Decode the tiles and join them into a picture of half the width and height, not yet turned upright.
+
+    Raises ValueError for what libheif must decode instead.
+    """
     width, height = tiles.size[0] // 2, tiles.size[1] // 2
     decoder = av.CodecContext.create("hevc", "r")
     assert isinstance(decoder, av.VideoCodecContext)
     decoder.extradata, decoder.thread_count = tiles.configuration, 1
-    # Halving hides the edges of blocks as well as the filter does.
+    # The deblocking filter is skipped, since halving hides the edges of blocks just as well.
     decoder.options = {
         "skip_loop_filter": "all",
         "err_detect": "explode",
@@ -38,6 +41,7 @@ def decode_halved(tiles: Tiles) -> Pixels:
 
 
 def _halved(frame: av.VideoFrame) -> Pixels:
+    """Convert a frame to BGR at half size. Only the luma is resized, as the colour planes are half size already."""
     if frame.format.name != "yuvj420p" or frame.is_corrupt:
         raise ValueError("it is not 8 bits of full range")
     luma, blue, red = (

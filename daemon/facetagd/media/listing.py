@@ -101,6 +101,7 @@ def _owns_stem(suffix: str, suffixes: list[str]) -> bool:
 
 
 def _found(photo: os.DirEntry[str], sidecars: list[os.DirEntry[str]], owns_stem: bool) -> Found | None:
+    """Stamp a photo and its sidecars. Returns None if the photo has vanished since it was listed."""
     try:
         status = photo.stat(follow_symlinks=False)
     except FileNotFoundError:

@@ -1,4 +1,4 @@
-"""File events, as hints of where to look. Nothing depends on getting them all."""
+"""Watching folders with inotify. Events are only hints of where to scan, so nothing depends on getting them all."""
 
 import errno
 import logging
@@ -26,6 +26,8 @@ KINDS: list[type[events.FileSystemEvent]] = [
 
 
 class Hint(NamedTuple):
+    """A directory in which something has changed, and which should be scanned."""
+
     directory: str  # absolute
     deep: bool  # its subdirectories too
 
@@ -41,16 +43,20 @@ class Watcher:
         self.problems: list[str] = []
 
     def watch_trees(self) -> None:
+        """Start watching every tree. A limit of inotify that is reached is reported in `problems`."""
         for root in self._trees:
             self._schedule(root, self._photo_event, recursive=True)
 
     def watch_path(self, path: Path, on_change: Callable[[], None], content: bool) -> None:
-        """Through the folders above it, so that it may be replaced, moved away or not exist yet."""
-        line = {str(part) for part in (path, *path.parents)}
+        """Call `on_change` when a path is created, deleted or moved, and with `content` on any other change too.
+
+        The watch is on the nearest existing folder above it, so the path may be replaced, moved away or not exist yet.
+        """
+        path_and_parents = {str(part) for part in (path, *path.parents)}
 
         def on_event(event: events.FileSystemEvent) -> None:
             moves = event.event_type in ("created", "deleted", "moved")
-            if line & {event.src_path, event.dest_path} and (moves or content):
+            if path_and_parents & {event.src_path, event.dest_path} and (moves or content):
                 on_change()
 
         if parent := next((parent for parent in path.parents if os.path.isdir(parent)), None):
@@ -62,9 +68,9 @@ class Watcher:
 
     def _schedule(self, path: str, on_event: Callable[[events.FileSystemEvent], None], recursive: bool) -> None:
         try:
-            self._observer.schedule(_Handler(on_event), path, recursive=recursive, event_filter=KINDS)
+            self._observer.schedule(_EventHandler(on_event), path, recursive=recursive, event_filter=KINDS)
         except OSError as error:
-            if error.errno in (errno.ENOSPC, errno.EMFILE):  # any other folder is offline, which is reported
+            if error.errno in (errno.ENOSPC, errno.EMFILE):  # other errors mean offline, which the scan reports
                 limit = "watches=524288" if error.errno == errno.ENOSPC else "instances=1024"
                 self.problems.append(
                     f"{path} cannot be watched, because a limit of inotify is reached, so changes are noticed late. "
@@ -86,7 +92,7 @@ class Watcher:
                 self._on_hint(hint)
 
 
-class _Handler(events.FileSystemEventHandler):
+class _EventHandler(events.FileSystemEventHandler):
     def __init__(self, on_event: Callable[[events.FileSystemEvent], None]) -> None:
         self._on_event = on_event
 
@@ -98,8 +104,11 @@ class _Handler(events.FileSystemEventHandler):
 
 
 def _emitter_for(trees: dict[str, Tree]) -> type[InotifyEmitter]:
-    """watchdog would also watch what is excluded. Synology's @eaDir has a folder for each photo, and a
-    watch on each would pass the system's limit."""
+    """Return a watchdog emitter class that watches only the directories that belong to the trees.
+
+    watchdog's own would also watch what is excluded. Synology's @eaDir has a folder for each photo, and a watch on each
+    would pass the system's limit.
+    """
 
     class PrunedGroup(InotifyWatchGroup):
         def _add_all_callbacks(self, path: bytes) -> None:

@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 
 class Comparison(NamedTuple):
-    """The closest two faces of two photos."""
+    """The closest two faces of two photos, with their similarity and the threshold for a match."""
 
     score: float
     threshold: float
@@ -41,7 +41,7 @@ class Comparison(NamedTuple):
 
 
 def open_picture(path: Path, orientation: int | None = None) -> ImageFile:
-    """Raises BadPhotoError."""
+    """Read and open a photo, with a sidecar's `orientation` if there is one. Raises BadPhotoError."""
     try:
         if not path.is_file():
             raise BadPhotoError(
@@ -54,6 +54,7 @@ def open_picture(path: Path, orientation: int | None = None) -> ImageFile:
 
 
 def photos_under(folder: Path) -> Iterator[Path]:
+    """Yield every photo in a folder and below it. Raises OSError at a directory that cannot be read."""
     for directory, listing in Tree(folder, (), []).listings():
         if isinstance(listing, OSError):
             raise listing
@@ -61,6 +62,8 @@ def photos_under(folder: Path) -> Iterator[Path]:
 
 
 class UnstoredAnalysis:
+    """Finds and compares faces with a pack's models, which are loaded, and downloaded if need be, on first use."""
+
     def __init__(self, config: Config, pack: Pack) -> None:
         self._config, self.pack = config, pack
 
@@ -68,11 +71,11 @@ class UnstoredAnalysis:
         return self._analyser.faces(pixels)
 
     def usable_faces(self, path: Path) -> list[Face]:
-        """Raises BadPhotoError."""
+        """Return the faces in a photo that are good enough to be recognised. Raises BadPhotoError."""
         return [face for face in self.faces(open_picture(path).pixels()) if face.quality]
 
     def usable_or_none(self, path: Path) -> list[Face]:
-        """For one of many photos."""
+        """Like `usable_faces`, but a bad photo is logged and gives an empty list, so that a batch can go on."""
         try:
             return self.usable_faces(path)
         except BadPhotoError as error:
@@ -80,9 +83,11 @@ class UnstoredAnalysis:
             return []
 
     def vectors(self, faces: list[Face]) -> Vectors:
+        """Return the faces' embeddings as a matrix, with a row for each."""
         return as_vectors((face.vector for face in faces), self.pack.embedder.dimensions)
 
     def compare(self, some: list[Face], others: list[Face]) -> Comparison:
+        """Return the most similar pair of one face from each list. Neither list may be empty."""
         scores = self.vectors(some) @ self.vectors(others).T
         line, column = divmod(int(np.argmax(scores)), len(others))
         return Comparison(round(scores.item(line, column), 3), self.pack.thresholds.match, some[line], others[column])
@@ -92,6 +97,7 @@ class UnstoredAnalysis:
         config, graphs = self._config, self._config.state_dir / "graphs"
         cv2.setNumThreads(1)
         ensure_models(self.pack, config.models_dir)
-        is_own = os.path.isdir(graphs) and graphs.stat().st_uid == os.geteuid()  # a file of root's would lock them out
+        # The daemon's cache is used only by its owner. A file that root left there would lock the daemon out.
+        is_own = os.path.isdir(graphs) and graphs.stat().st_uid == os.geteuid()
         with tempfile.TemporaryDirectory() as scratch:
             return Analyser(self.pack, config.models_dir, graphs if is_own else Path(scratch), config.models.providers)

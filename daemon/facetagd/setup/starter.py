@@ -13,17 +13,19 @@ SYSTEM_STATE = Path("/var/lib/facetagd")
 
 
 class Choices(NamedTuple):
+    """The owner's answers to `init`."""
+
     folders: Sequence[Path]
     viewers: Sequence[str]
-    embedded: bool
-    lan: bool
-    systemd: bool
+    embedded: bool  # write names into the photos, and not into sidecars
+    lan: bool  # open the review page to the home network
+    systemd: bool  # run as a system service, with its state in SYSTEM_STATE
 
 
 def text(choices: Choices) -> str:
+    """Return the YAML of a first config, in which the settings that were not chosen are commented out."""
     viewers = f"viewers: {_flow(choices.viewers)}" if choices.viewers else "# viewers: [digikam, immich]"
-    system = f"\n## Your decisions are kept here, so back it up.\nstate_dir: {SYSTEM_STATE}\n"
-    return f"""\
+    config = f"""\
 ## facetagd's config. To switch a line on, remove its "# ". A running daemon reloads this file when you save it.
 ## STATUS.txt, in the folder "review" beside it, says how things stand and what to do next.
 
@@ -46,8 +48,16 @@ write: {{target: {"embedded" if choices.embedded else "sidecar"}}}
 
 ## To keep the first import to the night
 # schedule: {{work_hours: "22:00-07:00"}}
-""" + (f"{system}models: {{dir: {SYSTEM_STATE / 'models'}}}\n" if choices.systemd else "")
+"""
+    if choices.systemd:
+        config += f"""
+## Your decisions are kept here, so back it up.
+state_dir: {SYSTEM_STATE}
+models: {{dir: {SYSTEM_STATE / "models"}}}
+"""
+    return config
 
 
 def _flow(values: Sequence[object]) -> str:
+    """Format values as a YAML list on one line, quoted where they need it."""
     return yaml.safe_dump(list(map(str, values)), default_flow_style=True, allow_unicode=True, width=math.inf).strip()

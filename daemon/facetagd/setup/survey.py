@@ -9,6 +9,8 @@ from facetagd.media.listing import Tree
 
 @dataclass
 class Survey:
+    """The counts of a tree's folders and photos, and the paths that this user cannot read or write."""
+
     folders: int = 0
     photos: int = 0
     unreadable: list[Path] = field(default_factory=list)
@@ -16,6 +18,7 @@ class Survey:
 
 
 def survey(tree: Tree) -> Survey:
+    """Walk a tree, count its folders and photos, and test this user's access to each."""
     found = Survey()
     for directory, listing in tree.listings():
         folder = tree.root / directory

@@ -10,7 +10,10 @@ PATH = Path("/etc/systemd/system/facetagd.service")
 
 
 def text(config: Path, folders: Sequence[Path], user: int, group: int) -> str:
-    """Numbers stand for the user and the group, since a NAS's own may have no name that systemd accepts."""
+    """Return the unit that runs the daemon with this config, as this user, with write access to these folders.
+
+    The user and group are given by number, since a NAS's own may have no name that systemd accepts.
+    """
     command = [sys.executable, "-P", "-m", "facetagd", "run", "--config", str(config)]
     values = {
         "ExecStart": " ".join(_quoted(word) for word in command).replace("$", "$$"),
@@ -24,6 +27,7 @@ def text(config: Path, folders: Sequence[Path], user: int, group: int) -> str:
 
 
 def _quoted(word: str) -> str:
+    """Quote one word for a unit file. Raises ValueError if it has an unprintable character."""
     if not word.isprintable():
         raise ValueError(f"{word!r} has a character that a unit cannot hold")
     escaped = re.sub(r'["\\]', r"\\\g<0>", word).replace("%", "%%")

@@ -1,4 +1,4 @@
-"""The top-level parts of PNG, WebP and HEIF files. A part that runs past the end is a ValueError."""
+"""Splitting PNG, WebP and HEIF files into chunks or boxes. One that runs past the end raises ValueError."""
 
 from collections.abc import Iterator
 
@@ -6,6 +6,7 @@ Chunk = tuple[bytes, memoryview]  # type and content
 
 
 def png(data: bytes) -> Iterator[Chunk]:
+    """Yield the chunks of a PNG file, up to and including IEND."""
     position, kind = 8, b""
     while kind != b"IEND":
         size, kind = int.from_bytes(cut(data, position, 4)), bytes(cut(data, position + 4, 4))
@@ -14,6 +15,7 @@ def png(data: bytes) -> Iterator[Chunk]:
 
 
 def riff(data: bytes) -> Iterator[Chunk]:
+    """Yield the chunks of a RIFF file, such as a WebP."""
     position, end = 12, 8 + int.from_bytes(cut(data, 4, 4), "little")
     while position < end:
         kind, size = bytes(cut(data, position, 4)), int.from_bytes(cut(data, position + 4, 4), "little")
@@ -22,6 +24,7 @@ def riff(data: bytes) -> Iterator[Chunk]:
 
 
 def bmff(data: bytes | memoryview) -> Iterator[Chunk]:
+    """Yield the boxes of an ISO base media file, such as a HEIF, or the boxes inside another box."""
     position = 0
     while position + 8 <= len(data):
         size, kind, header = int.from_bytes(data[position : position + 4]), bytes(data[position + 4 : position + 8]), 8
@@ -35,6 +38,7 @@ def bmff(data: bytes | memoryview) -> Iterator[Chunk]:
 
 
 def cut(data: bytes | memoryview, start: int, size: int) -> memoryview:
+    """Return `size` bytes from `start` without a copy, or raise ValueError if they are not all there."""
     if size < 0 or start + size > len(data):
         raise ValueError("it is cut short")
     return memoryview(data)[start : start + size]

@@ -8,20 +8,24 @@ MAX_SEGMENTS = 20_000  # more than a gigabyte of metadata
 
 
 class Segment(NamedTuple):
+    """A marker and its data, as positions in the file."""
+
     marker: int
     start: int  # of the marker
     end: int
 
     @property
     def body(self) -> int:
+        """The position of the data, after the marker and the length."""
         return self.start + 4
 
     def holds(self, data: bytes, marker: int, signature: bytes) -> bool:
+        """Whether the segment has this marker, and its data starts with this signature."""
         return self.marker == marker and data.startswith(signature, self.body, self.end)
 
 
 def segments(data: bytes) -> list[Segment]:
-    """The last one is the first scan, and runs to the end of the file. Raises ValueError."""
+    """Split a JPEG into segments, or raise ValueError. The last is the first scan, and runs to the file's end."""
     if not data.startswith(START):
         raise ValueError("it is not a JPEG")
     found: list[Segment] = []
@@ -45,6 +49,6 @@ def segments(data: bytes) -> list[Segment]:
 
 
 def end_of_picture(data: bytes, found: list[Segment]) -> int:
-    """Where trailers and further pictures begin."""
+    """Return the position after the first picture, where trailers and further pictures begin."""
     end = data.find(END, found[-1].start)
     return len(data) if end < 0 else end + len(END)

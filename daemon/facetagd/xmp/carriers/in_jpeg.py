@@ -1,8 +1,12 @@
-"""XMP in a JPEG, with every other byte kept and every pointer still true."""
+"""The carrier for JPEG: XMP is one APP1 segment. Every other byte is kept, and every pointer stays true.
+
+`embed.Carrier` describes the functions that all carriers have.
+"""
 
 import re
 import struct
 from collections.abc import Iterator
+from itertools import islice
 
 from facetagd.errors import CannotEmbedError
 from facetagd.media.containers import jpeg
@@ -12,12 +16,12 @@ FORMAT = PhotoFormat.JPEG
 XMP = b"http://ns.adobe.com/xap/1.0/\0"
 EXTENDED_XMP = b"http://ns.adobe.com/xmp/extension/\0"
 MAX_BODY = 0xFFFF - 2
-MP_ENTRIES = 0xB002
+MP_ENTRIES = 0xB002  # the tag of the list of pictures in an MPF index
 
 
 def held(photo: bytes) -> bytes | None:
     found = _xmp_segment(photo, jpeg.segments(photo))
-    return found and photo[found.start : found.end]
+    return photo[found.start : found.end] if found else None
 
 
 def unwrap(part: bytes) -> bytes:
@@ -34,6 +38,7 @@ def put(photo: bytes, part: bytes | None) -> bytes:
 
 
 def check(photo: bytes) -> None:
+    """Refuse a file that is signed, has names in Extended XMP, or has pointers that we cannot correct."""
     segments = jpeg.segments(photo)
     if any(s.marker == jpeg.APP11 and b"c2pa" in photo[s.body : s.end] for s in segments):
         raise CannotEmbedError.signed()
@@ -47,10 +52,10 @@ def check(photo: bytes) -> None:
 
 
 def kept(photo: bytes) -> list[bytes]:
-    """Every byte but the packet and MPF's numbers, and what those numbers point to."""
+    """Return the file without its XMP segment and MPF's sizes and offsets, and the pictures that those point to."""
     segments = jpeg.segments(photo)
     rest, pictures = bytearray(photo), []
-    for position, order, base in _pictures(photo, segments):
+    for position, order, base in _mpf_entries(photo, segments):
         size, offset = struct.unpack_from(f"{order}II", photo, position)
         pictures.append(photo[base + offset : base + offset + size] if offset else b"")
         rest[position : position + 8] = bytes(8)
@@ -60,13 +65,14 @@ def kept(photo: bytes) -> list[bytes]:
 
 
 def segment(marker: int, body: bytes) -> bytes:
+    """Build a JPEG segment. Raises CannotEmbedError if the body is too long for one."""
     if len(body) > MAX_BODY:
         raise CannotEmbedError("its metadata would not fit in a JPEG segment")
     return bytes([0xFF, marker]) + (2 + len(body)).to_bytes(2) + body
 
 
 def gap_after(photo: bytes, segments: list[jpeg.Segment], last: int) -> jpeg.Segment:
-    """The place for a new segment: after EXIF, and after the leading ones up to this marker."""
+    """Return an empty segment where a new one belongs: after EXIF, and the leading APP segments up to `last`."""
     start = next(
         s.start for s in segments if not jpeg.APP0 <= s.marker <= last and not s.holds(photo, jpeg.APP1, b"Exif")
     )
@@ -77,7 +83,7 @@ def splice(photo: bytes, old: jpeg.Segment, new: bytes) -> bytes:
     """Replace a segment, and correct the MPF index for what that moves."""
     growth = len(new) - (old.end - old.start)
     result = bytearray(photo)
-    for position, order, base in _pictures(photo, jpeg.segments(photo)):
+    for position, order, base in _mpf_entries(photo, jpeg.segments(photo)):
         size, offset = struct.unpack_from(f"{order}II", photo, position)
         if offset == 0:  # this picture itself
             size += growth if size else 0
@@ -89,13 +95,18 @@ def splice(photo: bytes, old: jpeg.Segment, new: bytes) -> bytes:
 
 
 def _has_pointer_past_picture(photo: bytes, segments: list[jpeg.Segment]) -> bool:
-    """Some cameras put a preview after the picture, and its position in their maker notes, in a layout of their own.
-    So the EXIF block is searched for any number that would be such a position."""
+    """Whether something in the file may hold the position of data after the picture, which a write would move.
+
+    Some cameras put a preview after the picture, and its position in their maker notes, in a layout of their own. So
+    the EXIF block is searched for any number that would be such a position.
+    """
     if photo[-12:-9] == b"AXS":  # an AFCP trailer, whose positions count from the start of the file
         return True
     end = jpeg.end_of_picture(photo, segments)
     previews = re.compile(rb"\xff\xd8\xff[\xdb\xc4\xe0-\xef]").finditer(photo, end)
-    targets = [end] * (end < len(photo)) + [match.start() for match, _ in zip(previews, range(8), strict=False)]
+    targets = [preview.start() for preview in islice(previews, 8)]
+    if end < len(photo):
+        targets.append(end)
     return any(
         struct.pack(order, target - base) in photo[exif.body : exif.end]
         for exif in segments
@@ -113,9 +124,11 @@ def _xmp_segment(photo: bytes, segments: list[jpeg.Segment]) -> jpeg.Segment | N
     return found[0] if found else None
 
 
-def _pictures(photo: bytes, segments: list[jpeg.Segment]) -> Iterator[tuple[int, str, int]]:
-    """For each picture of an MPF index, such as a gain map: where its size and offset stand,
-    their byte order, and the place that the offset counts from."""
+def _mpf_entries(photo: bytes, segments: list[jpeg.Segment]) -> Iterator[tuple[int, str, int]]:
+    """Yield an entry for each picture in the Multi-Picture Format index, such as a gain map.
+
+    It gives the position of the picture's size and offset, their byte order, and where the offset counts from.
+    """
     for segment in segments:
         if not segment.holds(photo, jpeg.APP2, b"MPF\0"):
             continue
@@ -128,7 +141,7 @@ def _pictures(photo: bytes, segments: list[jpeg.Segment]) -> Iterator[tuple[int,
             fields = [struct.unpack_from(f"{order}HHII", index, directory + 2 + 12 * n) for n in range(count)]
             for length, first in ((length, first) for tag, _, length, first in fields if tag == MP_ENTRIES):
                 for entry in range(first, first + length, 16):
-                    struct.unpack_from("16x", index, entry)
+                    struct.unpack_from("16x", index, entry)  # raises if the entry is cut short
                     yield base + entry + 4, order, base
         except struct.error:
             raise CannotEmbedError("its index of further pictures (MPF) is damaged") from None

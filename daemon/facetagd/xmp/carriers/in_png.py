@@ -1,4 +1,4 @@
-"""XMP in a PNG: one iTXt chunk."""
+"""The carrier for PNG: XMP is one iTXt chunk. `embed.Carrier` describes the functions."""
 
 import zlib
 from collections.abc import Iterator
@@ -52,6 +52,7 @@ def kept(photo: bytes) -> list[bytes]:
 
 
 def _chunks(photo: bytes) -> Iterator[tuple[bytes, memoryview, int]]:
+    """Yield each chunk's type, content and position in the file."""
     start = 8
     for kind, body in chunks.png(photo):
         yield kind, body, start
@@ -59,6 +60,7 @@ def _chunks(photo: bytes) -> Iterator[tuple[bytes, memoryview, int]]:
 
 
 def _place(photo: bytes) -> tuple[int, int]:
+    """Return the start and end of the XMP chunk, or the empty range where a new one belongs."""
     found = [
         (start, start + len(body) + 12)
         for kind, body, start in _chunks(photo)

@@ -1,4 +1,7 @@
-"""XMP in a WebP: one chunk, which needs the extended header (VP8X) and a flag in it."""
+"""The carrier for WebP: XMP is one chunk, which needs the extended header (VP8X) and a flag in it.
+
+`embed.Carrier` describes the functions.
+"""
 
 from facetagd.errors import CannotEmbedError
 from facetagd.media.containers import chunks
@@ -12,7 +15,7 @@ Chunks = list[tuple[bytes, bytes]]
 
 
 def held(photo: bytes) -> bytes | None:
-    """The header counts too, so that putting this back restores a file that had none."""
+    """Return the XMP chunk together with the extended header, so that putting them back restores either's absence."""
     parts = _split(photo)[0]
     if sum(kind == XMP for kind, _ in parts) > 1:
         raise CannotEmbedError.two_packets()
@@ -35,7 +38,9 @@ def put(photo: bytes, part: bytes | None) -> bytes:
     place = next((n for n, (kind, _) in enumerate(parts) if kind == XMP), len(parts))
     parts[place : place + 1] = [(XMP, given[XMP])] if XMP in given else []
     parts = [(kind, body) for kind, body in parts if kind != HEADER]
-    return _riff(_packed([(HEADER, bytes(header))] * (bool(given) or len(parts) > 1) + parts)) + trailer
+    if given or len(parts) > 1:  # a picture chunk alone needs no extended header
+        parts.insert(0, (HEADER, bytes(header)))
+    return _riff(_packed(parts)) + trailer
 
 
 def check(photo: bytes) -> None:
@@ -48,6 +53,7 @@ def kept(photo: bytes) -> list[bytes]:
 
 
 def _split(photo: bytes) -> tuple[Chunks, bytes]:
+    """Return a file's chunks, and any trailer that follows them."""
     return [(kind, bytes(body)) for kind, body in chunks.riff(photo)], photo[8 + int.from_bytes(photo[4:8], "little") :]
 
 
@@ -60,9 +66,12 @@ def _riff(content: bytes) -> bytes:
 
 
 def _header_for(kind: bytes, body: bytes) -> bytes:
+    """Build the extended header for a simple WebP, from its only chunk, which is lossy or lossless."""
     if kind == b"VP8L":
         bits = int.from_bytes(body[1:5], "little")
-        width, height, flags = (bits & 0x3FFF) + 1, (bits >> 14 & 0x3FFF) + 1, HAS_ALPHA * (bits >> 28 & 1)
+        width, height = (bits & 0x3FFF) + 1, (bits >> 14 & 0x3FFF) + 1
+        flags = HAS_ALPHA if bits >> 28 & 1 else 0
     else:
-        width, height, flags = *(int.from_bytes(body[n : n + 2], "little") & 0x3FFF for n in (6, 8)), 0
+        width, height = (int.from_bytes(body[n : n + 2], "little") & 0x3FFF for n in (6, 8))
+        flags = 0
     return bytes([flags, 0, 0, 0]) + (width - 1).to_bytes(3, "little") + (height - 1).to_bytes(3, "little")

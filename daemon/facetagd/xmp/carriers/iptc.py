@@ -1,4 +1,4 @@
-"""Names as IPTC keywords in a JPEG, for viewers that read nothing else. They stand in a Photoshop resource."""
+"""Names as IPTC keywords in a JPEG, for viewers that read nothing else. They are stored in a Photoshop resource."""
 
 import hashlib
 from collections.abc import Callable, Sequence
@@ -16,12 +16,15 @@ EMPTY = [UTF8, b"\x1c\x02\x00\x00\x02\x00\x04"]  # the character set and the ver
 
 
 def keywords(photo: bytes) -> list[str]:
+    """Return a JPEG's IPTC keywords. Raises CannotEmbedError if its IPTC block cannot be parsed."""
     _, resources = _resources(photo)
     sets = _datasets(next((body for head, body in resources if head.startswith(RECORDS)), b""))
     return [decoded(data[5:]) for data in sets if data.startswith(KEYWORD)]
 
 
 def with_keywords(photo: bytes, words: Sequence[str]) -> bytes:
+    """Return the JPEG with these keywords added. Raises CannotEmbedError unless removing them gives it back."""
+
     def add(sets: list[bytes]) -> list[bytes]:
         sets = sets or EMPTY
         try:
@@ -40,6 +43,8 @@ def with_keywords(photo: bytes, words: Sequence[str]) -> bytes:
 
 
 def without_keywords(photo: bytes, words: Sequence[str]) -> bytes:
+    """Return the photo without exactly these keywords. A file that is no JPEG comes back unchanged."""
+
     def remove(sets: list[bytes]) -> list[bytes]:
         rest = [data for data in sets if not (data.startswith(KEYWORD) and decoded(data[5:]) in words)]
         return [] if rest == EMPTY else rest
@@ -48,7 +53,7 @@ def without_keywords(photo: bytes, words: Sequence[str]) -> bytes:
 
 
 def without_names(photo: bytes, unwanted: Sequence[str]) -> bytes:
-    """Without the keywords that are these names in any spelling, whoever added them."""
+    """Return the photo without the keywords that are these names in any spelling, whoever added them."""
     if not unwanted or not photo.startswith(jpeg.START):
         return photo
     keys = {names.key(name) for name in unwanted}
@@ -56,7 +61,7 @@ def without_names(photo: bytes, unwanted: Sequence[str]) -> bytes:
 
 
 def decoded(text: bytes) -> str:
-    """IPTC and EXIF text is UTF-8 or a Windows code page, and rarely says which."""
+    """Decode IPTC or EXIF text, which is UTF-8 or a Windows code page and rarely says which."""
     try:
         return text.decode()
     except UnicodeDecodeError:
@@ -68,6 +73,7 @@ def _is_utf8(sets: list[bytes]) -> bool:
 
 
 def _edited(photo: bytes, edit: Callable[[list[bytes]], list[bytes]]) -> bytes:
+    """Return the JPEG with `edit` applied to its list of IPTC datasets."""
     place, resources = _resources(photo)
     if not any(head.startswith(RECORDS) for head, _ in resources):
         resources.append((RECORDS + bytes(2), b""))
@@ -89,7 +95,7 @@ def _digest(records: bytes) -> bytes:
 
 
 def _resources(photo: bytes) -> tuple[jpeg.Segment, list[tuple[bytes, bytes]]]:
-    """The segment, or the place for one, and the head and body of each resource."""
+    """Return the Photoshop segment, or the place for one, and the head and body of each resource in it."""
     try:
         segments = jpeg.segments(photo)
     except ValueError as error:
@@ -112,7 +118,7 @@ def _resources(photo: bytes) -> tuple[jpeg.Segment, list[tuple[bytes, bytes]]]:
 
 
 def _datasets(records: bytes) -> list[bytes]:
-    """Padding, or anything else that is no ordinary dataset, stays as one last piece."""
+    """Split an IPTC block into datasets. Padding, or anything that is no ordinary dataset, is one last piece."""
     sets, position = [], 0
     while position < len(records):
         size = int.from_bytes(records[position + 3 : position + 5])
