@@ -2,7 +2,7 @@
 
 import cv2
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from PIL import Image
 
@@ -33,6 +33,7 @@ def tiled(samples):
 
 
 @given(st.dictionaries(st.integers(0, 4000), st.integers(0, 255), max_size=4), st.sampled_from([None, 3000, 500_000]))
+@example({}, None)
 def test_a_damaged_table_of_tiles_is_read_or_refused(tiled, changes, cut):
     data = bytearray(tiled[:cut])
     for position, value in changes.items():

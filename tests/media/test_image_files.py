@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from PIL import Image
 
@@ -174,24 +174,75 @@ def test_a_photo_with_a_sidecars_orientation_is_analysed_upright(library, sample
     assert Box(*library.faces()[0]["box"]).centre == pytest.approx((0.37, 0.31), abs=0.03)
 
 
-@given(st.binary(max_size=200))
-def test_the_container_parsers_end_and_stay_inside_any_input(noise):
-    with suppress(ValueError):
-        found = jpeg.segments(jpeg.START + noise)
-        assert all(a.start < a.end <= b.start for a, b in itertools.pairwise(found))
-        assert found[-1].end == len(noise) + 2
-    for parser in (chunks.png, chunks.riff, chunks.bmff):
-        with suppress(ValueError):
-            assert sum(len(body) + 8 for _, body in parser(noise)) <= len(noise)
-
-
-@given(st.lists(st.tuples(st.sampled_from([b"mdat", b"meta", b"free"]), st.binary(max_size=20)), max_size=5))
-def test_the_container_parsers_return_what_was_packed(parts):
+def packed(parts):
+    """These chunks as a file for each parser."""
     boxes = b"".join((len(body) + 8).to_bytes(4) + kind + body for kind, body in parts)
     png = bytes(8) + b"".join(len(body).to_bytes(4) + kind + body + bytes(4) for kind, body in [*parts, (b"IEND", b"")])
     riff = b"".join(kind + len(body).to_bytes(4, "little") + body + bytes(len(body) % 2) for kind, body in parts)
-    assert list(chunks.bmff(boxes)) == list(chunks.png(png))[:-1] == parts
-    assert list(chunks.riff(b"RIFF" + (len(riff) + 4).to_bytes(4, "little") + b"WEBP" + riff)) == parts
+    riff = b"RIFF" + (len(riff) + 4).to_bytes(4, "little") + b"WEBP" + riff
+    return {chunks.bmff: boxes, chunks.png: png, chunks.riff: riff}
+
+
+def damaged(data, changes):
+    data = bytearray(data)
+    for position, value in changes.items():
+        data[position % len(data)] = value
+    return bytes(data)
+
+
+chunk_lists = st.lists(st.tuples(st.sampled_from([b"mdat", b"meta", b"free"]), st.binary(max_size=20)), max_size=5)
+byte_changes = st.dictionaries(st.integers(0, 200), st.integers(0, 255), max_size=3)
+
+
+@given(st.lists(st.binary(max_size=20), max_size=5), byte_changes, st.binary(max_size=200))
+@example([b"one", b"two"], {}, b"scan")
+def test_the_jpeg_parser_ends_and_stays_inside_a_damaged_file(bodies, changes, noise):
+    header = b"".join(b"\xff\xe1" + (len(body) + 2).to_bytes(2) + body for body in bodies)
+    data = jpeg.START + damaged(header + b"\xff\xda\0\2", changes) + noise
+    try:
+        found = jpeg.segments(data)
+    except ValueError:
+        assert changes
+        return
+    assert all(a.start < a.end <= b.start for a, b in itertools.pairwise(found))
+    assert found[-1].end == len(data)
+    assert changes or [data[segment.body : segment.end] for segment in found[:-1]] == bodies
+
+
+@pytest.mark.parametrize("parser", [chunks.png, chunks.riff, chunks.bmff])
+@given(chunk_lists.filter(bool), byte_changes)
+@example([(b"mdat", b"data")], {})
+def test_the_chunk_parsers_end_and_stay_inside_a_damaged_file(parser, parts, changes):
+    data = damaged(packed(parts)[parser], changes)
+    try:
+        found = list(parser(data))
+    except ValueError:
+        assert changes
+        return
+    assert sum(len(body) + 8 for _, body in found) <= len(data)
+    assert changes or found[: len(parts)] == parts
+
+
+@pytest.mark.parametrize("parser", [chunks.png, chunks.riff, chunks.bmff])
+def test_a_chunk_that_runs_past_the_end_is_refused(parser):
+    data = packed([(b"mdat", b"contents")])[parser]
+    with pytest.raises(ValueError, match="cut short"):
+        next(parser(data[: data.index(b"contents") + 7]))
+
+
+@given(st.binary(max_size=200))
+def test_the_container_parsers_end_on_noise_with_no_error_but_value_error(noise):
+    with suppress(ValueError):
+        jpeg.segments(jpeg.START + noise)
+    for parser in (chunks.png, chunks.riff, chunks.bmff):
+        with suppress(ValueError):
+            list(parser(noise))
+
+
+@given(chunk_lists)
+def test_the_container_parsers_return_what_was_packed(parts):
+    boxes, png, riff = (list(parser(data)) for parser, data in packed(parts).items())
+    assert boxes == png[:-1] == riff == parts
 
 
 @pytest.mark.parametrize(

@@ -2,10 +2,9 @@
 
 import io
 import subprocess
-from contextlib import suppress
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
@@ -65,15 +64,27 @@ def test_further_pictures_stay_readable_for_any_packet(packet, twice):
     assert opened.convert("RGB").size == (8, 8)
 
 
-@given(st.lists(st.tuples(st.integers(2, 400), st.integers(0, 255)), max_size=4))
-def test_a_damaged_header_is_refused_or_keeps_its_picture_data(damage):
-    photo = bytearray(plain(format="MPO", save_all=True, append_images=[Image.new("RGB", (8, 8))]))
-    for position, value in damage:
-        photo[position] = value
-    with suppress(CannotEmbedError):
-        result = embed.with_packet(bytes(photo), b"<a/>")
+def test_a_damaged_header_is_refused_or_keeps_its_picture_data():
+    sound = plain(format="MPO", save_all=True, append_images=[Image.new("RGB", (8, 8))])
+    tables = [s for s in jpeg.segments(sound) if s.marker in (0xDB, 0xC4)]  # quantisation and Huffman
+    harmless = {position for table in tables for position in range(table.body, table.end)}
+
+    @given(st.lists(st.tuples(st.integers(2, 400), st.integers(0, 255)), max_size=4))
+    @example([])
+    @example([(min(harmless), 0xFF)])
+    def check(damage):
+        photo = bytearray(sound)
+        for position, value in damage:
+            photo[position] = value
+        try:
+            result = embed.with_packet(bytes(photo), b"<a/>")
+        except CannotEmbedError:
+            assert any(position not in harmless for position, _ in damage)
+            return
         assert embed.read_packet(result) == b"<a/>"
         assert result.endswith(photo[401:])
+
+    check()
 
 
 def test_a_signed_photo_and_an_oversized_packet_are_refused():
@@ -139,16 +150,42 @@ SEEDS = [
 edits = st.lists(st.tuples(st.floats(0, 0.999), st.integers(0, 3), st.binary(max_size=4)), min_size=1, max_size=4)
 
 
-@settings(max_examples=600)
-@given(st.sampled_from(SEEDS), edits)
-def test_a_mangled_file_is_refused_or_can_be_given_back_exactly(photo, edits):
+def mangled(photo, edits):
     for where, removed, added in edits:
         position = int(where**3 * len(photo))  # mostly in the headers
         photo = photo[:position] + added + photo[position + removed :]
-    with suppress(TagError):
-        if photo.startswith(jpeg.START):
-            assert iptc.without_keywords(iptc.with_keywords(photo, ["Ann"]), ["Ann"]) == photo
-    with suppress(TagError):
+    return photo
+
+
+# Overwrites two bytes of picture data, which is no reason to refuse a file.
+HARMLESS_EDIT = [(0.7, 2, b"ab")]
+
+
+@settings(max_examples=600)
+@given(edits)
+@example(HARMLESS_EDIT)
+def test_a_mangled_jpeg_is_refused_or_gives_its_iptc_keyword_back_exactly(edits):
+    photo = mangled(SEEDS[0], edits)
+    try:
+        tagged = iptc.with_keywords(photo, ["Ann"])
+    except TagError:
+        assert edits != HARMLESS_EDIT
+        return
+    assert "Ann" in iptc.keywords(tagged)
+    assert iptc.without_keywords(tagged, ["Ann"]) == photo
+
+
+@pytest.mark.parametrize("sound", SEEDS, ids=["jpeg", "png", "webp"])
+@settings(max_examples=200)
+@given(edits)
+@example(HARMLESS_EDIT)
+def test_a_mangled_file_is_refused_or_can_be_given_back_exactly(sound, edits):
+    photo = mangled(sound, edits)
+    try:
+        embed.read_packet(photo)  # as every writer does first, so a packet that cannot be read is never replaced
         tagged = embed.with_packet(photo, b"<a/>")
-        assert embed.read_packet(tagged) == b"<a/>"
-        assert embed.with_part(tagged, embed.held(photo)) == photo
+    except TagError:
+        assert edits != HARMLESS_EDIT
+        return
+    assert embed.read_packet(tagged) == b"<a/>"
+    assert embed.with_part(tagged, embed.held(photo)) == photo
