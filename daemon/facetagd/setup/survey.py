@@ -9,6 +9,8 @@ from facetagd.media.listing import Tree
 
 @dataclass
 class Survey:
+    """The counts of a tree's folders and photos, and the paths that this user cannot read or write."""
+
     folders: int = 0
     photos: int = 0
     unreadable: list[Path] = field(default_factory=list)
@@ -16,16 +18,14 @@ class Survey:
 
 
 def survey(tree: Tree) -> Survey:
-    found, queue = Survey(), [""]
-    while queue:
-        folder = tree.root / (directory := queue.pop())
-        try:
-            opened = tree.open(directory)
-            photos = tree.sort_out(directory, opened.files).photos
-        except OSError:
+    """Walk a tree, count its folders and photos, and test this user's access to each."""
+    found = Survey()
+    for directory, listing in tree.listings():
+        folder = tree.root / directory
+        if isinstance(listing, OSError):
             found.unreadable.append(folder)
             continue
-        queue += opened.directories
+        photos = listing.photos
         found.folders += 1
         found.photos += len(photos)
         found.unreadable += [folder / p.name for p in photos if not os.access(f"{folder}/{p.name}", os.R_OK)]
