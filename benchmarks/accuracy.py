@@ -13,10 +13,11 @@ from statistics import mean
 from unittest.mock import patch
 
 from facetagd.config.load import load
-from facetagd.config.schema import Clustering
+from facetagd.config.schema import Clustering, Models
+from facetagd.domain.pack import DEFAULT, read_manifest
 from facetagd.pipeline.concluding import Concluder
 from facetagd.queries import lists
-from facetagd.recognition import affinity, cohort, constraints, match, near_duplicates
+from facetagd.recognition import affinity, cohort, constraints, near_duplicates
 from facetagd.recognition.embedding_table import EmbeddingTable
 from facetagd.store import database
 from libraries import Library, Scores
@@ -109,7 +110,21 @@ def stored_as(position: int, value: Callable[[tuple], object]) -> object:
     )
 
 
+def tuned(**values: float) -> object:
+    """Changes some of the pack's tuning as it is loaded."""
+    load_pack = Models.load
+
+    def load_tuned(models: Models) -> object:
+        pack = load_pack(models)
+        thresholds = pack.thresholds.model_copy(update={"tuning": pack.thresholds.tuning.model_copy(update=values)})
+        return pack.model_copy(update={"thresholds": thresholds})
+
+    return patch.object(Models, "load", load_tuned)
+
+
 def evidence(work: Path, seeds: list[int]) -> None:
+    usual = read_manifest(DEFAULT).thresholds.tuning
+
     def variants() -> Iterator[tuple[str, Clustering]]:
         for name, patches in {
             "Everything": [],
@@ -117,17 +132,16 @@ def evidence(work: Path, seeds: list[int]) -> None:
             "No dates": [stored_as(3, lambda face: None)],
             "No following through the years": [patch.object(affinity, "DRIFT", 1e6)],
             "No stricter test within a year": [
-                patch.object(affinity, "SAME_TIME", 0),
-                patch.object(affinity, "BASE", affinity.BASE + affinity.SAME_TIME / 2),
+                tuned(same_year_penalty=0, base_offset=usual.base_offset + usual.same_year_penalty / 2)
             ],
-            "No `born`": [patch("facetagd.pipeline.concluding.calendar.timegm", lambda _: -math.inf)],
+            "No `born`": [patch("facetagd.labelling.rules.calendar.timegm", lambda _: -math.inf)],
             "Repeats count in full": [patch.object(near_duplicates, "join", lambda faces, known, *_: known)],
             "One photo may show a person twice": [patch.object(constraints, "MIRRORS", 1)],
-            "Common looks are not played down": [patch.object(cohort, "DAMPING", 1e3)],
+            "Common looks are not played down": [tuned(whitening_damping=1e3)],
             "One level of chance for all": [
-                patch.object(cohort.Cohort, "chance", lambda _, views: 0.36 + 0 * views[..., 0])
+                patch.object(cohort.Cohort, "impostor_score", lambda _, vectors: 0.36 + 0 * vectors[..., 0])
             ],
-            "No lead over other groups": [patch.object(match, "OVER_RIVAL", -math.inf)],
+            "No lead over other groups": [tuned(match_over_rival=-math.inf)],
         }.items():
             with ExitStack() as stack:
                 for one in patches:

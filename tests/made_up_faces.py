@@ -9,7 +9,7 @@ from facetagd.domain.label_state import LabelState
 from facetagd.recognition import group_ids
 from facetagd.recognition.embedding_table import EmbeddingTable
 from facetagd.recognition.grouper import Grouper
-from facetagd.recognition.match import Matcher, Outcome, Rules
+from facetagd.recognition.match import UNKNOWN, Matcher, Rules
 
 AXES = np.eye(128, dtype=np.float32)
 
@@ -50,7 +50,7 @@ def outcomes(pack, faces, label_state, group=None, matched=(), rules=Rules(True,
         faces, grouping, label_state, dict.fromkeys(label_state.people, rules), pack.thresholds, **options
     )
     found = matcher.conclude(np.arange(len(faces)), dict(matched))
-    return [found.get(face, Outcome("unknown")) for face in range(len(faces))]
+    return [found.get(face, UNKNOWN) for face in range(len(faces))]
 
 
 def states(*arguments, **options):

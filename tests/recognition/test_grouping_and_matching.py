@@ -33,9 +33,9 @@ def test_bursts_of_one_person_are_one_group(pack):
 
 
 def test_twins_who_share_photos_stay_apart(pack):
-    raw_pairs = [*faces_like(AXES[0], 10, 0.8), *faces_like(towards(0.75), 10, 0.8, seed=1)]
-    assert len(set(recluster(pack, population(raw_pairs)))) == 1
-    assert len(set(recluster(pack, population(raw_pairs, pictures=[*range(10), *range(10)])))) == 2
+    twins = [*faces_like(AXES[0], 10, 0.8), *faces_like(towards(0.75), 10, 0.8, seed=1)]
+    assert len(set(recluster(pack, population(twins)))) == 1
+    assert len(set(recluster(pack, population(twins, pictures=[*range(10), *range(10)])))) == 2
 
 
 def test_one_collage_does_not_split_a_person(pack):
@@ -164,7 +164,7 @@ def test_poor_faces_neither_seed_nor_bridge_a_group_and_are_attached_afterwards(
 def test_copies_and_bursts_count_once(pack):
     vectors = [*faces_like(AXES[0], 20, 0.97), *faces_like(AXES[1], 5, 0.85), *faces_like(AXES[2], 5, 0.85)]
     faces = population(vectors, taken=[None] * 20 + [0, 1, 2, 3, 4] + [0, 100, 200, 300, 400])
-    found = Grouper(faces, LabelState(), pack.thresholds).afresh().shots
+    found = Grouper(faces, LabelState(), pack.thresholds).afresh().duplicate_of
     assert found.tolist() == [0] * 20 + [20] * 5 + [25, 26, 27, 28, 29]
     assert near_duplicates.weights(faces, found).sum() == pytest.approx(7)
 
@@ -172,7 +172,7 @@ def test_copies_and_bursts_count_once(pack):
 @pytest.mark.parametrize(
     ("backers", "others", "alike", "suggested"), [(2, 2, 0.8, 2), (2, 3, 0.8, 0), (1, 1, 0.8, 0), (5, 1, 0.98, 0)]
 )
-def test_a_group_gets_a_suggestion_only_if_two_and_half_of_its_shots_support_it(
+def test_a_group_gets_a_suggestion_only_if_two_and_half_of_its_distinct_faces_support_it(
     pack, backers, others, alike, suggested
 ):
     vectors = [AXES[0], *faces_like(towards(0.7), backers, alike), *faces_like(AXES[1], others, 0.8, seed=1)]
@@ -216,7 +216,9 @@ def test_no_grouping_breaks_a_decision_however_the_faces_arrived(pack, data):
         so_far = LabelState(
             *({face: said for face, said in part.items() if face < size} for part in (confirmed, rejected))
         )
-        known = Grouping(np.append(group_ids.as_labels(named(grouping)), -1), np.append(grouping.shots, size - 1), [])
+        known = Grouping(
+            np.append(group_ids.as_labels(named(grouping)), -1), np.append(grouping.duplicate_of, size - 1), []
+        )
         grouping = Grouper(faces.only(np.arange(size)), so_far, pack.thresholds).extended(known, np.array([size - 1]))
     for labels in (grouping.labels, Grouper(faces, label_state, pack.thresholds).afresh().labels):
         for label in set(labels) - {-1}:

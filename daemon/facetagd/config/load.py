@@ -8,10 +8,11 @@ from pydantic_core import ErrorDetails
 
 from facetagd.config import document
 from facetagd.config.schema import Config, KeyedError, PersonSettings, Section, Settings
-from facetagd.domain.pack import Thresholds
+from facetagd.domain.pack import MainThresholds
 from facetagd.errors import UsageError
 
 MAX_ERRORS = 10
+# What a value should have been, by pydantic's type of error
 SHAPES = {
     "bool_parsing": "true or false",
     "bool_type": "true or false",
@@ -26,6 +27,7 @@ SHAPES = {
 
 
 def load(file: Path) -> Config:
+    """Read and validate a config file. Raises UsageError."""
     file = file.absolute()
     try:
         with file.open("rb") as stream:
@@ -36,6 +38,7 @@ def load(file: Path) -> Config:
 
 
 def parse(data: bytes, file: Path) -> Config:
+    """Validate a config's content. `file` is named in errors, and relative paths start at its folder."""
     try:
         parsed = document.read(data)
     except document.DocumentError as error:
@@ -50,6 +53,7 @@ def parse(data: bytes, file: Path) -> Config:
 
 
 def _explain(error: ErrorDetails) -> tuple[document.Where, str]:
+    """Turn one of pydantic's errors into the path of the key and a message for the owner."""
     where = tuple(part for part in error["loc"] if part != "[key]")
     context = error.get("ctx", {})
     if isinstance(cause := context.get("error"), ValueError):
@@ -68,6 +72,7 @@ def _explain(error: ErrorDetails) -> tuple[document.Where, str]:
 
 
 def _unknown_key(where: document.Where) -> str:
+    """The message for an unknown key, with a guess at what was meant."""
     typed = str(where[-1]).lower()
     if ":" in typed:
         return "this key is not known. Put a space after the colon"
@@ -81,10 +86,11 @@ def _unknown_key(where: document.Where) -> str:
 
 
 def _keys() -> dict[str, list[str]]:
+    """The valid keys of each section, by the section's dotted name."""
     sections: dict[str, type[BaseModel]] = {
         "": Settings,
         "people.NAME": PersonSettings,
-        "models.thresholds": Thresholds,
+        "models.thresholds": MainThresholds,
     }
     for name, field in Settings.model_fields.items():
         if isinstance(field.default_factory, type) and issubclass(field.default_factory, Section):

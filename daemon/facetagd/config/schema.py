@@ -26,12 +26,12 @@ from facetagd.config.values import (
     PackSource,
 )
 from facetagd.domain import names
-from facetagd.domain.pack import DEFAULT, Pack, Thresholds, load_pack, read_manifest
+from facetagd.domain.pack import DEFAULT, MainThresholds, Pack, load_pack, read_manifest
 from facetagd.domain.viewers import VIEWERS
 
 
 class KeyedError(ValueError):
-    """A conflict between keys, with the one to point at."""
+    """A conflict between config keys. `where` is the key that the message should point at."""
 
     def __init__(self, where: tuple[str, ...], message: str) -> None:
         super().__init__(message)
@@ -48,6 +48,7 @@ def _one_of(choices: Iterable[str]) -> AfterValidator:
 
 
 def _pattern(text: str) -> str:
+    """Check that an `exclude` entry is a valid gitignore pattern."""
     GitIgnoreSpec.from_lines([text])
     return text
 
@@ -62,10 +63,14 @@ def default_files() -> list[Path]:
 
 
 class Section(BaseModel):
+    """The base of the config's sections, which are frozen and refuse unknown keys."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
 
 class PersonSettings(Section):
+    """One entry under `people`."""
+
     groups: GroupIds = ()
     not_: FaceIds = Field(default=(), alias="not")
     born: Day | None = None
@@ -83,11 +88,13 @@ class WriteSettings(Section):
 
 
 class Models(Section):
+    """The `models` section: which pack is used, where its files are, and the owner's thresholds."""
+
     pack: PackSource = DEFAULT
     dir: Folder | None = None
     providers: Annotated[tuple[str, ...], Listed] = ()
     accept_licence: bool = False
-    thresholds: dict[Annotated[str, Lower], Thresholds] = {}  # by pack, so that no other pack inherits them
+    thresholds: dict[Annotated[str, Lower], MainThresholds] = {}  # by pack, so that no other pack inherits them
 
     @model_validator(mode="after")
     def _pack_may_be_used(self) -> Self:
@@ -100,12 +107,16 @@ class Models(Section):
         return self
 
     def load(self, source: str | None = None) -> Pack:
+        """Load the configured pack, or the one that `source` names, with the config's thresholds applied."""
         pack = load_pack(source or self.pack)
         own = self.thresholds.get(pack.name.lower())
-        return pack.model_copy(update={"thresholds": own, "calibrated": True}) if own else pack
+        if not own:
+            return pack
+        return pack.model_copy(update={"thresholds": pack.thresholds.with_main(own), "calibrated": True})
 
 
 def _installed(method: str) -> str:
+    """Check that the library which a clustering method needs is installed."""
     if method != "linkage" and not importlib.util.find_spec("sklearn"):
         raise ValueError(f"{method} needs scikit-learn. Install facetagd with it: pip install '.[clustering]'")
     return method
@@ -124,18 +135,21 @@ class Schedule(Section):
     work_hours: Hours | None = None
 
     def is_work_time(self, now: time) -> bool:
+        """Whether `now` is within the work hours, which may span midnight. Without any, it always is."""
         start, end = self.work_hours or (now, now)
         return start <= now < end if start < end else now >= start or now < end
 
 
 class Review(Section):
+    """The `review` section: where contact sheets go, and where the review page listens."""
+
     sheets_dir: Folder | None = None
     listen: Listen | None = None
     hosts: Annotated[tuple[Host, ...], Listed] = ()
 
 
 class Settings(Section):
-    """The YAML file."""
+    """The top level of the YAML file."""
 
     folders: Annotated[tuple[Folder, ...], Listed]
     exclude: Annotated[tuple[Annotated[str, AfterValidator(_pattern)], ...], Listed] = ()
@@ -183,16 +197,16 @@ class Config(Settings):
 
     @property
     def roots(self) -> list[Path]:
-        """The folders, less those that lie within another."""
+        """The photo folders, without those that lie within another."""
         return [f for f in dict.fromkeys(self.folders) if not any(other in f.parents for other in self.folders)]
 
     @property
     def where(self) -> object:
-        """Everything that decides which files are photos of ours."""
+        """The settings that decide which files are in the library, as a value to compare for changes."""
         return self.roots, self.exclude, self.people_dir, self.sheets_dir
 
     def own_folder_around(self, path: Path) -> Path | None:
-        """The folder that facetagd watches or keeps, if this resolved path lies in one."""
+        """The watched, people, state or sheets folder that holds this resolved path, if any."""
         own = *self.roots, self.people_dir, self.state_dir, self.sheets_dir.resolve()
         return next((folder for folder in own if folder and path.is_relative_to(folder)), None)
 

@@ -9,7 +9,10 @@ CLEAN = 0.3  # the quality that a face needs to shape a group, or to be matched
 
 
 def grade(quality: float) -> str:
-    return "clean" if quality >= CLEAN else "review" if quality > 0 else "reject"
+    """The word that the owner sees for a quality from 0 to 1."""
+    if quality >= CLEAN:
+        return "clean"
+    return "review" if quality > 0 else "reject"
 
 
 class FaceState(StrEnum):
@@ -25,20 +28,33 @@ class FaceState(StrEnum):
 NAMED_STATES = (FaceState.CONFIRMED, FaceState.MATCHED)  # those whose name may be written
 
 
+class BlockingReason(StrEnum):
+    """Why a suggestion is not a match. These words stand in the database."""
+
+    GROUP = "group"  # no confirmed face of the person is in its group
+    QUALITY = "quality"  # the face is not clean
+    SCORE = "score"  # the likeness is too weak
+    MARGIN = "margin"  # someone else is nearly as likely
+    SUPPORT = "support"  # it does not belong to the person's group firmly enough
+    TWICE = "twice"  # another face in the photo is nearly as likely to be the person
+    UNCALIBRATED = "uncalibrated"  # the pack has no thresholds of its own
+    MANUAL = "manual"  # automatic naming is off for the person
+
+
 class Face(NamedTuple):
-    """Positions are fractions of the upright picture, and arrays are little-endian float32."""
+    """One detected face. Positions are fractions of the upright picture, and arrays are little-endian float32."""
 
     box: Box
     landmarks: bytes
     detector_score: float
     quality: float
-    flaws: str  # why it is not clean: the words of quality.py
-    vector: bytes  # all zeros for a face that was rejected at sight
+    flaws: str  # why it is not clean: the names of the gates in vision/quality.py
+    vector: bytes  # all zeros for a face that a quality gate rejected before embedding
     crop: bytes  # a JPEG for the owner to look at
 
 
 class DecidedFace(NamedTuple):
-    """Where another pack found a face."""
+    """Where another pack found a face that a decision is about, so that it is kept after a change of pack."""
 
     box: Box
     landmarks: bytes

@@ -1,4 +1,4 @@
-"""Forming groups: cores of faces that are plainly alike, then joins that chance does not explain, then the rest."""
+"""Forming groups: cores of plainly alike faces first, then merges by affinity, then the faces that are left over."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -15,22 +15,25 @@ from facetagd.recognition.cluster import NEIGHBOURS, Clusters
 from facetagd.recognition.cohort import Cohort
 from facetagd.recognition.constraints import Constraints
 from facetagd.recognition.embedding_table import EmbeddingTable
-from facetagd.recognition.index import Ints, by_label, nearest, similar_pairs
+from facetagd.recognition.index import Ints, Vectors, by_label, nearest, similar_pairs
 from facetagd.recognition.other_methods import METHODS
 
-NEARLY = -0.05  # the affinity from which two groups are proposed as one
-LOOK = 3  # confirmed faces that make a look of their own
-CANDIDATES = 2  # groups that a face left over is tried with
+MIN_LOOK_SIZE = 3  # confirmed faces that make a look of their own
+CANDIDATES = 2  # groups that a left-over face is tried with
 
 
 class Grouping(NamedTuple):
+    """The result of clustering an embedding table."""
+
     labels: Ints  # by row. Equal for the faces of one cluster, even of one face, and -1 for those in none.
-    shots: Ints
+    duplicate_of: Ints  # by row: the first row among its near duplicates, which may be itself
     merges: list[tuple[int, int, float]]  # proposed: two labels and their affinity
 
 
 @dataclass
 class Grouper:
+    """Clusters the faces of an embedding table, within the owner's decisions."""
+
     faces: EmbeddingTable
     label_state: LabelState
     thresholds: Thresholds
@@ -46,7 +49,7 @@ class Grouper:
         self._clean[list(self._constraints.identities)] = True
 
     def afresh(self) -> Grouping:
-        """From single faces, and from each person's confirmed looks."""
+        """Cluster all faces anew, starting from single faces and from each person's confirmed looks."""
         every = np.arange(len(self.faces))
         start = np.where(self._clean, every, -1)
         for rows in self._confirmed_rows():
@@ -54,79 +57,96 @@ class Grouper:
         return self._grow(start, every, every, afresh=True)
 
     def extended(self, old: Grouping, fresh: Ints) -> Grouping:
-        """Carry on around new faces. A label of -1 in `old` may also be a face on its own."""
+        """Continue an earlier grouping around the `fresh` rows. A label of -1 in `old` may be a face on its own."""
         alone, loose = len(self.faces) + np.arange(len(self.faces)), self._constraints.misplaced(old.labels)
         start = np.where(old.labels >= 0, old.labels, alone)
         start[loose] = alone[loose]
-        return self._grow(start, old.shots, np.union1d(fresh, loose), afresh=False)
+        return self._grow(start, old.duplicate_of, np.union1d(fresh, loose), afresh=False)
 
     def still_possible(self, labels: Ints, merges: list[tuple[int, int, float]]) -> list[tuple[int, int, float]]:
-        """Those proposals that no decision has ruled out since."""
+        """Filter proposed merges down to those that no decision has ruled out since."""
         said, could_be = self._constraints.decided(labels), self._constraints.could_be
         return [(a, b, fit) for a, b, fit in merges if not (a in said and b in said) or could_be(said[a], said[b])]
 
-    def _grow(self, start: Ints, known_shots: Ints, active: Ints, afresh: bool) -> Grouping:
+    def _grow(self, start: Ints, known_duplicates: Ints, active: Ints, afresh: bool) -> Grouping:
+        """Run the steps of clustering around the `active` rows, from the initial labels in `start`."""
         faces, core = self.faces, self.thresholds.group
         attached = np.where(self._clean | (start >= len(faces)), -1, start)
         start = np.where(self._clean, start, -1)
         pairs = similar_pairs(faces.vectors, active[self._usable[active]], NEIGHBOURS, core)
-        all_shots = near_duplicates.join(faces, known_shots, pairs, self.thresholds.same_shot)
-        weights = near_duplicates.weights(faces, all_shots)
-        # Rejected faces join in afterwards. One that went in first could keep a whole group away from its person.
-        rules = self._constraints
-        late = np.intersect1d(active, [*rules.denials.keys() - rules.identities.keys() - rules.sides.keys()])
-        late = late[self._clean[late.astype(int)]].astype(int)
+        duplicate_of = near_duplicates.join(faces, known_duplicates, pairs, self.thresholds)
+        weights = near_duplicates.weights(faces, duplicate_of)
+        late = self._rejected_rows(active)
         start[late] = -1
-        own_method = self.method not in METHODS or not afresh
-        clusters = Clusters(faces, weights, start if own_method else self._by_method(start), self._constraints)
-        if own_method:
+
+        by_linkage = self.method not in METHODS or not afresh
+        clusters = self._clusters(weights, start if by_linkage else self._by_method(start))
+        if by_linkage:
             clusters.link_faces(pairs, core)
             del pairs
             clusters.link(active, core)
-        crowd = Cohort(clusters.means(clusters.roots()), len(faces) - len(self._constraints.identities))
-        if own_method:
-            clusters.join(active, crowd)
+        unconfirmed = len(faces) - len(self._constraints.identities)
+        cohort = Cohort(clusters.means(clusters.roots()), unconfirmed, self.thresholds.tuning)
+        if by_linkage:
+            clusters.join(active, cohort)
+
+        # Rejected faces join in afterwards. One that went in first could keep a whole group away from its person.
         if len(late):
             start = clusters.labels()
             start[late] = len(faces) + late
-            clusters = Clusters(faces, weights, start, self._constraints)
+            clusters = self._clusters(weights, start)
             clusters.link(late, core)
-            clusters.join(late, crowd)
+            clusters.join(late, cohort)
+
         labels = clusters.labels()
         self._keep_attached(labels, attached, start)
         if self.assign_outliers:
-            alone = np.bincount(labels + 1)[labels + 1] == 1
-            left_over = self._usable & ((labels < 0) | (alone & (not own_method)))
-            self._attach(clusters, crowd, labels, active[left_over[active]])
-        return Grouping(labels, all_shots, self._proposals(clusters, crowd, labels) if afresh else [])
+            left_over = labels < 0
+            if not by_linkage:  # another method's outliers are clusters of one face
+                left_over |= np.bincount(labels + 1)[labels + 1] == 1
+            left_over &= self._usable
+            self._attach(clusters, cohort, labels, active[left_over[active]])
+        return Grouping(labels, duplicate_of, self._proposals(clusters, cohort, labels) if afresh else [])
+
+    def _clusters(self, weights: Vectors, start: Ints) -> Clusters:
+        return Clusters(self.faces, weights, start, self._constraints, self.thresholds.tuning)
+
+    def _rejected_rows(self, active: Ints) -> Ints:
+        """The clean faces among `active` that were rejected as someone, and are neither confirmed nor in a split."""
+        known = self._constraints
+        rows = np.intersect1d(active, [*known.denials.keys() - known.identities.keys() - known.sides.keys()])
+        return np.asarray(rows[self._clean[rows.astype(int)]].astype(int))
 
     def _confirmed_rows(self) -> list[Ints]:
+        """For each person, the rows of their confirmed faces."""
         rows = np.array(list(self._constraints.identities), np.int64)
         return [rows[own] for _, own in by_label(np.array(list(self._constraints.identities.values())))]
 
     def _looks(self, rows: Ints) -> Ints:
-        """Like `_linked`, for one person. As one cluster, a baby and an adult have a mean that resembles neither.
+        """Split one person's confirmed faces into looks, with labels as `_linked` gives them.
 
-        But one odd face is no look: left alone, a baby's would gather other people's babies.
+        As one cluster, a baby and an adult have a mean that resembles neither. But one odd face is no look: left
+        alone, a baby's would gather other people's babies.
         """
         looks, vectors = self._linked(rows, self.thresholds.look), self.faces.vectors[rows]
         sizes = np.bincount(looks)[looks]
-        firm = np.flatnonzero(sizes >= LOOK)
+        firm = np.flatnonzero(sizes >= MIN_LOOK_SIZE)
         if not len(firm):
             return np.zeros(len(rows), np.int64)
-        looks[sizes < LOOK] = looks[firm[(vectors[sizes < LOOK] @ vectors[firm].T).argmax(axis=1)]]
+        looks[sizes < MIN_LOOK_SIZE] = looks[firm[(vectors[sizes < MIN_LOOK_SIZE] @ vectors[firm].T).argmax(axis=1)]]
         return looks
 
     def _linked(self, rows: Ints, threshold: float) -> Ints:
-        """Average linkage of some rows alone. For each, the position of one row that stands for its cluster."""
+        """Cluster only these rows by average linkage. Each gets the position of a row that stands for its cluster."""
         some = self.faces.only(rows)
         every = np.arange(len(rows))
-        clusters = Clusters(some, near_duplicates.weights(some, every), every, self._constraints.only(some, rows))
+        weights, constraints = near_duplicates.weights(some, every), self._constraints.only(some, rows)
+        clusters = Clusters(some, weights, every, constraints, self.thresholds.tuning)
         clusters.link(every, threshold)
         return clusters.labels()
 
     def _by_method(self, start: Ints) -> Ints:
-        """The clusters of another library's method, each split where our constraints ask for it."""
+        """Labels from one of the other clustering methods, each cluster split where our constraints ask for it."""
         rows, labels = np.flatnonzero(start >= 0), np.where(start >= 0, np.arange(len(start)), -1)
         if len(rows) > 1:
             for label, own in by_label(METHODS[self.method](self.faces.vectors[rows], self.thresholds.alike)):
@@ -136,39 +156,42 @@ class Grouper:
 
     @staticmethod
     def _keep_attached(labels: Ints, attached: Ints, start: Ints) -> None:
-        """Poor faces follow the group that they were attached to before."""
+        """Update `labels` so that poor faces follow the group that they were attached to before."""
         now = np.full(2 * len(labels) + 1, -1)
         now[start[start >= 0]] = labels[start >= 0]
         labels[attached >= 0] = now[attached[attached >= 0]]
 
-    def _attach(self, clusters: Clusters, crowd: Cohort, labels: Ints, rows: Ints) -> None:
-        """Each goes to the neighbouring group that it fits best, if any, and changes nothing about that group."""
+    def _attach(self, clusters: Clusters, cohort: Cohort, labels: Ints, rows: Ints) -> None:
+        """Give each of `rows` the label of the neighbouring group that it fits best, if any.
+
+        This does not move the group's centroids.
+        """
         faces, groups = self.faces, np.flatnonzero(np.bincount(labels[labels >= 0]) > 1)
         if not len(rows) or not len(groups):
             return
-        near = nearest(crowd.view(clusters.means(groups)), crowd.view(faces.vectors[rows]), CANDIDATES)[1]
+        near = nearest(cohort.whiten(clusters.means(groups)), cohort.whiten(faces.vectors[rows]), CANDIDATES)[1]
         taken: set[tuple[int, int]] = set()
         allow, members = self._constraints.allow, self._constraints.members
         for row, positions in zip(rows.tolist(), near, strict=True):
             own = YearlyCentroids.of(faces.vectors[[row]], faces.quality[[row]].astype(np.float32), faces.taken[[row]])
             candidates = groups[positions[positions >= 0]].tolist()
-            fit, group = max((affinity.between(crowd, own, clusters.portrait(group)), group) for group in candidates)
+            fit, group = max((affinity.between(cohort, own, clusters.centroids(group)), group) for group in candidates)
             place = group, faces.pictures.item(row)
             if fit >= 0 and place not in taken and allow(clusters.members(group), one := members([row])):
                 labels[row] = group
                 clusters.members(group).sides |= one.sides
                 taken.add(place)
 
-    def _proposals(self, clusters: Clusters, crowd: Cohort, labels: Ints) -> list[tuple[int, int, float]]:
-        """Groups that nearly joined, or that only a shared picture keeps apart, which may be a collage."""
+    def _proposals(self, clusters: Clusters, cohort: Cohort, labels: Ints) -> list[tuple[int, int, float]]:
+        """The pairs of groups that nearly joined, or that only one shared picture, maybe a collage, keeps apart."""
         sizes = np.bincount(labels[labels >= 0], minlength=len(labels))
         grouped = np.flatnonzero((labels >= 0) & (sizes[labels] > 1))
         proposals = []
-        for fit, a, b in zip(
-            *(part.tolist() for part in clusters.close_pairs(grouped, crowd, NEARLY, only_active=True)), strict=True
-        ):
+        pairs = clusters.close_pairs(grouped, cohort, self.thresholds.tuning.propose_merge, only_active=True)
+        for fit, a, b in zip(*(part.tolist() for part in pairs), strict=True):
             one, other = clusters.members(a), clusters.members(b)
-            possible = self._constraints.could_be(one, other) and len(one.pictures & other.pictures) <= (fit >= 0)
+            most_shared = 1 if fit >= 0 else 0
+            possible = self._constraints.could_be(one, other) and len(one.pictures & other.pictures) <= most_shared
             if possible and min(sizes[a], sizes[b]) > 1 and not (one.identity and other.identity):
                 proposals.append((a, b, fit))
         return proposals

@@ -9,13 +9,15 @@ from facetagd.domain.label_state import LabelState
 from facetagd.domain.pack import Thresholds
 from facetagd.recognition.embedding_table import EmbeddingTable
 from facetagd.recognition.index import Vectors
-from facetagd.recognition.near_duplicates import NEAR_COPY
 from facetagd.recognition.prototypes import PROTOTYPES
 from facetagd.recognition.sampling import farthest_points
 
 
 def find(faces: EmbeddingTable, label_state: LabelState, thresholds: Thresholds) -> dict[int, str | None]:
-    """By face id, with the reason. What the owner told us directly is doubted only if it is plainly someone else."""
+    """The ids of the confirmed faces that must not serve as evidence, each with a reason to show the owner, or None.
+
+    A face that the owner confirmed directly is doubted only if it is plainly someone else.
+    """
     ids, people = list(label_state.confirmed), np.array(list(label_state.confirmed.values()), object)
     rows = faces.rows(ids)
     vectors, members = faces.vectors[rows], defaultdict(list)
@@ -24,7 +26,7 @@ def find(faces: EmbeddingTable, label_state: LabelState, thresholds: Thresholds)
     own, rival, rival_name = np.full(len(ids), np.nan), np.zeros(len(ids)), np.empty(len(ids), object)
     for person, positions in members.items():
         prototypes = vectors[positions][farthest_points(vectors[positions], PROTOTYPES)]
-        own[positions] = _likeness(vectors[positions], prototypes)
+        own[positions] = _own_similarity(vectors[positions], prototypes, thresholds.tuning.near_copy)
         # Two of a rival's faces must agree, since one of them may itself be the mistake.
         other = np.sort(vectors @ prototypes.T, axis=1)[:, -2] if len(prototypes) > 1 else np.zeros(len(ids))
         better = (other > rival) & (people != person)
@@ -42,10 +44,10 @@ def find(faces: EmbeddingTable, label_state: LabelState, thresholds: Thresholds)
     return outliers
 
 
-def _likeness(vectors: Vectors, prototypes: Vectors) -> np.ndarray:
-    """To the nearest prototype that is another shot, or NaN if there is none."""
+def _own_similarity(vectors: Vectors, prototypes: Vectors, near_copy: float) -> np.ndarray:
+    """Each face's cosine to the nearest prototype that is not a near copy of it, or NaN if there is none."""
     similarity = vectors @ prototypes.T
-    best = np.where(similarity < NEAR_COPY, similarity, -np.inf).max(axis=1)
+    best = np.where(similarity < near_copy, similarity, -np.inf).max(axis=1)
     # Where most of a person's faces are near copies, those are who the person is.
-    is_usual = (similarity >= NEAR_COPY).mean(axis=1) > 0.5
-    return np.where(is_usual, np.where(len(prototypes) > 1, NEAR_COPY, np.nan), best)
+    is_usual = (similarity >= near_copy).mean(axis=1) > 0.5
+    return np.where(is_usual, np.where(len(prototypes) > 1, near_copy, np.nan), best)

@@ -7,71 +7,76 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facetagd.domain.face import CLEAN
+from facetagd.domain.face import CLEAN, BlockingReason, FaceState
 from facetagd.domain.label_state import LabelState
-from facetagd.domain.pack import Thresholds
+from facetagd.domain.pack import Thresholds, Tuning
 from facetagd.recognition import affinity, near_duplicates
-from facetagd.recognition.affinity import Side
+from facetagd.recognition.affinity import NormalisedSets
 from facetagd.recognition.embedding_table import EmbeddingTable
 from facetagd.recognition.grouper import Grouping
 from facetagd.recognition.index import Ints, blocks, by_label
 from facetagd.recognition.prototypes import NEAREST, Prototypes
-from facetagd.recognition.support import NONE, Support
+from facetagd.recognition.support import NO_AFFINITY, Support
 
-# Affinities that a match needs. One that is written already may fall short of each by SLACK.
-TO_PROTOTYPES, TO_GROUP, OVER_RIVAL, SLACK = -0.03, 0.07, 0.12, 0.02
-IF_CLEAR = 0.1  # more to the group, times the face's quality
-# And that a suggestion needs: to the person's group from within, times its quality, or to their prototypes.
-# The first falls away with the years between the face and its nearest prototype.
-WITHIN, OUTSIDE = 0.15, 0.02
-# A clear face of the right person scores high, so it needs more, unless it leads the next person by far.
-BY_QUALITY, BY_LEAD, MOST_LEAD = 0.26, 0.4, 0.4
-ONE_SPEAKS_FOR = 10  # faces. One that was ignored as a stranger, perhaps in haste, hides no larger group.
+# One face that was ignored as a stranger, perhaps in haste, hides no group of more faces than this.
+MAX_HIDDEN_BY_ONE = 10
 
 
 class Rules(NamedTuple):
-    """What the config says of one person."""
+    """What the config and the decisions allow for one person."""
 
-    automatic: bool
+    automatic: bool  # whether faces may be matched to them without review
     born: float  # seconds since 1970
     written: bool = True  # not if they were only learned from other programs, or after `untag`
 
 
-class Case(NamedTuple):
+class MatchEvidence(NamedTuple):
     """What speaks for one face being its likeliest person."""
 
     person: str
     score: float
-    lead: float  # in score, over the next person
-    in_group: bool  # that holds a confirmed face of theirs
+    lead: float  # in score, over the runner-up
+    in_group: bool  # whether the face's group holds a confirmed face of the person
     to_prototypes: float  # these three are affinities
     to_group: float
     to_rival: float
     closeness: float  # in time, to the nearest prototype
-    witnesses: list[int]  # faces: the runner-up's nearest, and then the person's. -1 is none.
+    nearest_faces: list[int]  # ids: the runner-up's nearest prototype, and then the person's. -1 is none.
 
 
 class Outcome(NamedTuple):
-    state: str
+    """What is concluded about one face."""
+
+    state: FaceState
     person: str | None = None
     score: float | None = None
-    doubt: str | None = None
-    blocking_reason: str | None = None
-    case: Case | None = None
+    doubt: str | None = None  # why the owner should look at it again
+    blocking_reason: BlockingReason | None = None
+    evidence: MatchEvidence | None = None
 
 
-def needed_score(least: float, quality: float, lead: float) -> float:
-    return least + max(BY_QUALITY * (quality - CLEAN) - BY_LEAD * min(lead, MOST_LEAD), 0)
+UNKNOWN = Outcome(FaceState.UNKNOWN)
+
+
+def needed_score(least: float, quality: float, lead: float, tuning: Tuning) -> float:
+    """The score that a match needs: `least`, and more for a clear face unless it leads the runner-up by far.
+
+    A clear face of the right person scores high, so a middling score speaks against it.
+    """
+    extra = tuning.score_per_quality * (quality - CLEAN) - tuning.score_per_lead * min(lead, tuning.max_lead)
+    return least + max(extra, 0)
 
 
 @dataclass
 class Matcher:
+    """Decides for each face whether it is a match, a suggestion or unknown, given the groups and the decisions."""
+
     faces: EmbeddingTable
     grouping: Grouping
     label_state: LabelState
     rules: Mapping[str, Rules]
     thresholds: Thresholds
-    importing: bool = False  # more evidence is on its way
+    importing: bool = False  # photos are still being read, so more confirmed faces may come
     calibrated: bool = True
 
     def __post_init__(self) -> None:
@@ -82,43 +87,50 @@ class Matcher:
             if faces.vectors[row].any():
                 self._rows[person].append(row)
         self._present = set(zip(faces.pictures[faces.rows(confirmed)].tolist(), confirmed.values(), strict=True))
-        # By label, with a last line for -1: the person with most confirmed faces in it
-        self._owners, most = np.full(labels.max(initial=0) + 2, -1), np.zeros(labels.max(initial=0) + 2, int)
-        for number, rows in enumerate(self._rows.values()):
-            own, counts = np.unique(labels[rows], return_counts=True)
-            wins = (counts > most[own]) & (own >= 0)
-            self._owners[own[wins]], most[own[wins]] = number, counts[wins]
+        self._owners = self._cluster_owners()
         homes = {(labels.item(row), number) for number, rows in enumerate(self._rows.values()) for row in rows}
+        # The (label, person) of confirmed faces that lie in another person's cluster
         self._guests = {(label, number) for label, number in homes if self._owners[label] != number}
         self._strangers = self._groups_of_strangers()
         if self._rows:
-            self._prototypes = Prototypes(faces, self._rows, {name: rules.born for name, rules in self.rules.items()})
-            self._support = Support(faces, self.grouping, faces.rows(evidence), self._owners)
+            born, tuning = {name: rules.born for name, rules in self.rules.items()}, self.thresholds.tuning
+            self._prototypes = Prototypes(faces, self._rows, born, tuning)
+            self._support = Support(faces, self.grouping, faces.rows(evidence), self._owners, tuning)
+
+    def _cluster_owners(self) -> Ints:
+        """For each label, the number of the person with most confirmed faces in it, or -1.
+
+        An extra last entry lets the label -1 be looked up too.
+        """
+        labels = self.grouping.labels
+        size = labels.max(initial=0) + 2
+        owners, most = np.full(size, -1), np.zeros(size, int)
+        for number, rows in enumerate(self._rows.values()):
+            own, counts = np.unique(labels[rows], return_counts=True)
+            wins = (counts > most[own]) & (own >= 0)
+            owners[own[wins]], most[own[wins]] = number, counts[wins]
+        return owners
 
     def _groups_of_strangers(self) -> Ints:
+        """The labels of the unnamed groups that are ignored, since the owner ignored clean faces in them."""
         labels, rows = self.grouping.labels, self.faces.rows(self.label_state.strangers)
-        telling = rows[(self.faces.quality[rows] >= CLEAN) & (labels[rows] >= 0)]
-        own, counts = np.unique(labels[telling], return_counts=True)
-        firm = (counts > 1) | (np.bincount(labels + 1)[own + 1] <= ONE_SPEAKS_FOR)
+        clean = rows[(self.faces.quality[rows] >= CLEAN) & (labels[rows] >= 0)]
+        own, counts = np.unique(labels[clean], return_counts=True)
+        firm = (counts > 1) | (np.bincount(labels + 1)[own + 1] <= MAX_HIDDEN_BY_ONE)
         return np.asarray(own[firm & (self._owners[own] < 0)])
 
     def conclude(self, rows: Ints, matched: Mapping[int, str | None]) -> dict[int, Outcome]:
-        """By face id, leaving out the unknown. `rows` must hold whole pictures.
+        """The outcomes of these rows by face id, leaving out plain unknowns.
 
-        `matched` is who each face was matched to until now.
+        `rows` must hold whole pictures. `matched` is who each face was matched to until now.
         """
         ids, label_state = self.faces.ids, self.label_state
-        ruled = np.isin(
-            ids[rows], [*label_state.confirmed, *label_state.ignored, *label_state.doubted, *label_state.inherited]
-        )
-        outcomes = {face: outcome for face in ids[rows[ruled]].tolist() if (outcome := self._decided(face))}
-        strangers = ids[rows[np.isin(self.grouping.labels[rows], self._strangers)]].tolist()
-        outcomes = dict.fromkeys(strangers, Outcome("ignored")) | outcomes
+        outcomes = self._settled(rows)
         found: dict[int, Outcome] = {}
         open_rows = rows[~np.isin(ids[rows], list(outcomes))]
-        for row, case in self.cases(open_rows):
+        for row, evidence in self._evidence(open_rows):
             was = matched.get(ids.item(row)) or label_state.inherited.get(ids.item(row))
-            if outcome := self._judge(row, case, was == case.person):
+            if outcome := self._judge(row, evidence, was == evidence.person):
                 found[row] = outcome
         self._drop_unsupported(found)
         self._keep_carried(found, open_rows)
@@ -126,8 +138,11 @@ class Matcher:
         self._keep_one_in_each_picture(found)
         return outcomes | {ids.item(row): outcome for row, outcome in found.items()}
 
-    def cases(self, rows: Ints) -> Iterator[tuple[int, Case]]:
-        """For the faces that have any likeness to anybody."""
+    def _evidence(self, rows: Ints) -> Iterator[tuple[int, MatchEvidence]]:
+        """Yield each row with the evidence for its likeliest person, skipping faces that resemble nobody.
+
+        The likeliest person is the owner of the face's group, or else the one with the nearest prototype.
+        """
         for block in blocks(rows[self.faces.quality[rows] > 0]) if self._rows else ():
             table, owners = self._prototypes.nearest(block), self._owners[self.grouping.labels[block]]
             lines = np.arange(len(block))
@@ -139,107 +154,144 @@ class Matcher:
             people = np.where(in_group, owners, nearest)
             likely = in_group | (table[lines, people] >= self.thresholds.alike / 2)
             table[lines, people] = -1
-            next_best = np.where(table.max(axis=1) > -1, table.argmax(axis=1), -1)
-            yield from self._weigh(*(part[likely] for part in (block, people, next_best, in_group)))
+            runners_up = np.where(table.max(axis=1) > -1, table.argmax(axis=1), -1)
+            yield from self._measure(*(part[likely] for part in (block, people, runners_up, in_group)))
 
-    def _weigh(self, rows: Ints, people: Ints, next_best: Ints, in_group: np.ndarray) -> Iterator[tuple[int, Case]]:
-        scores, centres, nearest = self._prototypes.likeness(rows, people)
-        rivals = self._prototypes.likeness(rows, next_best)
-        leads, witnesses = scores - rivals.scores, np.column_stack([rivals.nearest[:, 0], nearest])
-        witnesses = np.where(witnesses >= 0, self.faces.ids[witnesses], -1)
-        prototypes = Side.of(self._support.crowd, centres, np.full(len(rows), NEAREST, np.float32))
-        direct = affinity.pairwise(self._support.side(rows), prototypes, 0.5)
-        to_group, to_rival = np.full(len(rows), NONE), np.full(len(rows), NONE)
-        to_group[in_group], to_rival[in_group] = self._support.belonging(rows[in_group])
-        near = affinity.closeness_in_turn(*(affinity.years_of(self.faces.taken[own]) for own in (rows, nearest[:, 0])))
-        columns = rows, people, scores, leads, in_group, direct, np.maximum(to_group, direct), to_rival, near, witnesses
-        hopeful = in_group | (direct >= OUTSIDE)
-        for row, person, *facts in zip(*(column[hopeful].tolist() for column in columns), strict=True):
-            yield row, Case(self._prototypes.people[person], *facts)
+    def _measure(
+        self, rows: Ints, people: Ints, runners_up: Ints, in_group: np.ndarray
+    ) -> Iterator[tuple[int, MatchEvidence]]:
+        """Compute the evidence for each face being the person at the same position in `people`."""
+        support, taken = self._support, self.faces.taken
+        scores, centres, nearest = self._prototypes.score(rows, people)
+        rivals = self._prototypes.score(rows, runners_up)
+        leads = scores - rivals.scores
+        nearest_rows = np.column_stack([rivals.nearest[:, 0], nearest])
+        nearest_ids = np.where(nearest_rows >= 0, self.faces.ids[nearest_rows], -1)
+        prototypes = NormalisedSets.of(support.cohort, centres, np.full(len(rows), NEAREST, np.float32))
+        to_prototypes = affinity.pairwise(support.cohort, support.normalised(rows), prototypes, 0.5)
+        to_group, to_rival = np.full(len(rows), NO_AFFINITY), np.full(len(rows), NO_AFFINITY)
+        to_group[in_group], to_rival[in_group] = support.affinities(rows[in_group])
+        to_group = np.maximum(to_group, to_prototypes)
+        closeness = affinity.closeness(affinity.years_of(taken[rows]), affinity.years_of(taken[nearest[:, 0]]))
+        columns = rows, people, scores, leads, in_group, to_prototypes, to_group, to_rival, closeness, nearest_ids
+        promising = in_group | (to_prototypes >= self.thresholds.tuning.suggest_outside_group)
+        for row, person, *fields in zip(*(column[promising].tolist() for column in columns), strict=True):
+            yield row, MatchEvidence(self._prototypes.people[person], *fields)
+
+    def _settled(self, rows: Ints) -> dict[int, Outcome]:
+        """By face id, the outcomes that need no scoring: a decision's own, and those in a stranger's group."""
+        ids, state = self.faces.ids, self.label_state
+        decided = np.isin(ids[rows], [*state.confirmed, *state.ignored, *state.doubted, *state.inherited])
+        outcomes = {face: outcome for face in ids[rows[decided]].tolist() if (outcome := self._decided(face))}
+        strangers = ids[rows[np.isin(self.grouping.labels[rows], self._strangers)]].tolist()
+        return dict.fromkeys(strangers, Outcome(FaceState.IGNORED)) | outcomes
 
     def _decided(self, face: int) -> Outcome | None:
+        """The outcome that a decision or a file's tag gives this face, or None if it must be scored."""
         label_state = self.label_state
         if face in label_state.confirmed:
             doubt = label_state.doubted[face][1] if face in label_state.doubted else label_state.outliers.get(face)
-            return Outcome("confirmed", label_state.confirmed[face], 1.0, doubt)
+            return Outcome(FaceState.CONFIRMED, label_state.confirmed[face], 1.0, doubt)
         if face in label_state.ignored:
-            return Outcome("ignored")
+            return Outcome(FaceState.IGNORED)
         if face in label_state.doubted:
             person, why = label_state.doubted[face]
-            return (
-                Outcome("unknown", doubt=why)
-                if label_state.is_rejected(face, person)
-                else Outcome("suggested", person, doubt=why)
-            )
+            if label_state.is_rejected(face, person):
+                return Outcome(FaceState.UNKNOWN, doubt=why)
+            return Outcome(FaceState.SUGGESTED, person, doubt=why)
         # A match found in the files stands for as long as there is no evidence to judge it by.
-        heir = label_state.inherited.get(face)
-        if heir and (self.importing or heir not in self._rows) and not label_state.is_rejected(face, heir):
-            return Outcome("matched", heir) if self.rules[heir].automatic else None
+        inherited = label_state.inherited.get(face)
+        if (
+            inherited
+            and (self.importing or inherited not in self._rows)
+            and not label_state.is_rejected(face, inherited)
+        ):
+            return Outcome(FaceState.MATCHED, inherited) if self.rules[inherited].automatic else None
         return None
 
     def _is_possible(self, row: int, person: str) -> bool:
+        """False if the person was not born yet, is confirmed elsewhere in the picture, or was rejected here."""
         faces = self.faces
         if faces.taken.item(row) < self.rules[person].born or (faces.pictures.item(row), person) in self._present:
             return False
         return not self.label_state.is_rejected(faces.ids.item(row), person)
 
-    def _judge(self, row: int, case: Case, was_matched: bool) -> Outcome | None:
-        quality, limits = self.faces.quality.item(row), self.thresholds
-        if not self._is_possible(row, case.person):
+    def _judge(self, row: int, evidence: MatchEvidence, was_matched: bool) -> Outcome | None:
+        """Turn a face's evidence into a match, a suggestion, or None if it is too weak for either."""
+        if not self._is_possible(row, evidence.person):
             return None
-        # A look-alike, such as a sibling with no name yet, scores well too, but has a group of their own.
-        if case.in_group:
-            blocking_reason = self._hindrance(quality, case, was_matched)
-            likely = not blocking_reason or case.to_group >= WITHIN * quality * min(2 * case.closeness, 1)
-        else:
-            blocking_reason, likely = "group", case.score >= limits.alike and case.lead >= limits.margin
-        state = "suggested" if blocking_reason else "matched"
-        return Outcome(state, case.person, round(case.score, 3), None, blocking_reason, case) if likely else None
+        quality = self.faces.quality.item(row)
+        reason = self._blocking_reason(quality, evidence, was_matched)
+        if reason and not self._is_worth_suggesting(quality, evidence):
+            return None
+        state = FaceState.SUGGESTED if reason else FaceState.MATCHED
+        return Outcome(state, evidence.person, round(evidence.score, 3), None, reason, evidence)
 
-    def _hindrance(self, quality: float, case: Case, was_matched: bool) -> str | None:
-        limits = self.thresholds
-        least, margin, slack = (limits.keep, 0, SLACK) if was_matched else (limits.match, limits.margin, 0)
+    def _blocking_reason(self, quality: float, evidence: MatchEvidence, was_matched: bool) -> BlockingReason | None:
+        """The first rule for a match that the face fails, or None. An existing match is held to lower limits."""
+        # A look-alike, such as a sibling with no name yet, scores well too, but has a group of their own.
+        if not evidence.in_group:
+            return BlockingReason.GROUP
+        limits, tuning = self.thresholds, self.thresholds.tuning
+        if was_matched:
+            least, margin, slack = limits.keep, 0.0, tuning.keep_slack
+        else:
+            least, margin, slack = limits.match, limits.margin, 0.0
         if quality < CLEAN:
-            return "quality"
-        if case.lead < margin:
-            return "margin"
-        if case.score < needed_score(least, quality, case.lead):
-            return "score"
-        if case.to_prototypes < TO_PROTOTYPES - slack:
-            return "score"
-        if case.to_group < max(TO_GROUP + IF_CLEAR * quality, case.to_rival + OVER_RIVAL) - slack:
-            return "support"
-        return "uncalibrated" if not self.calibrated else None if self.rules[case.person].automatic else "manual"
+            return BlockingReason.QUALITY
+        if evidence.lead < margin:
+            return BlockingReason.MARGIN
+        if evidence.score < needed_score(least, quality, evidence.lead, tuning):
+            return BlockingReason.SCORE
+        if evidence.to_prototypes < tuning.match_to_prototypes - slack:
+            return BlockingReason.SCORE
+        for_quality = tuning.match_to_group + tuning.match_per_quality * quality
+        if evidence.to_group < max(for_quality, evidence.to_rival + tuning.match_over_rival) - slack:
+            return BlockingReason.SUPPORT
+        if not self.calibrated:
+            return BlockingReason.UNCALIBRATED
+        return None if self.rules[evidence.person].automatic else BlockingReason.MANUAL
+
+    def _is_worth_suggesting(self, quality: float, evidence: MatchEvidence) -> bool:
+        limits = self.thresholds
+        if evidence.in_group:
+            # What is needed falls away with the years between the face and its nearest prototype.
+            return evidence.to_group >= limits.tuning.suggest_in_group * quality * min(2 * evidence.closeness, 1)
+        return evidence.score >= limits.alike and evidence.lead >= limits.margin
 
     def _drop_unsupported(self, found: dict[int, Outcome]) -> None:
-        """In a group with no name, a suggestion needs at least two and half of its shots behind it."""
-        labels, shot_of = self.grouping.labels, self.grouping.shots
+        """Drop the suggestions in an unnamed group unless two and half of its faces agree on the person.
+
+        Near duplicates count as one face.
+        """
+        labels, duplicate_of = self.grouping.labels, self.grouping.duplicate_of
         rows = np.array(list(found), np.int64)
         doubtful = np.unique(labels[rows[(self._owners[labels[rows]] < 0) & (labels[rows] >= 0)]])
         members = np.flatnonzero(np.isin(labels, doubtful))
-        backing = {row: case.person for row, case in self.cases(members) if self._judge(row, case, False)}
+        backing = {
+            row: evidence.person for row, evidence in self._evidence(members) if self._judge(row, evidence, False)
+        }
         for _, positions in by_label(labels[members]):
             own, backers = members[positions].tolist(), defaultdict(set)
             for row in backing.keys() & own:
-                backers[backing[row]].add(shot_of.item(row))
-            count = len(np.unique(shot_of[own]))
+                backers[backing[row]].add(duplicate_of.item(row))
+            count = len(np.unique(duplicate_of[own]))
             for row in found.keys() & own:
                 if len(backers[found[row].person or ""]) < max(min(2, count), count / 2):
                     del found[row]
 
     def _keep_carried(self, found: dict[int, Outcome], rows: Ints) -> None:
-        """What an earlier pack matched stays, unless this one is sure of someone else."""
+        """Keep the matches of an earlier pack, unless this one is sure of someone else."""
         for row in rows[np.isin(self.faces.ids[rows], list(self.label_state.carried))].tolist():
             person, firm = self.label_state.carried[self.faces.ids.item(row)]
-            own = found.get(row, Outcome("unknown"))
-            stands = (firm or own.person == person) and own.state != "matched"
+            own = found.get(row, UNKNOWN)
+            stands = (firm or own.person == person) and own.state != FaceState.MATCHED
             if stands and self.rules[person].automatic and self._is_possible(row, person):
-                found[row] = (own if own.person == person else Outcome("", person))._replace(
-                    state="matched", blocking_reason=None
-                )
+                kept = own if own.person == person else Outcome(FaceState.MATCHED, person)
+                found[row] = kept._replace(state=FaceState.MATCHED, blocking_reason=None)
 
     def _drop_copies_of_ruled_out(self, found: dict[int, Outcome]) -> None:
-        """What the owner said that a face is not also holds for its near copies, wherever they lie."""
+        """Drop the outcomes of near copies of a face that the owner said is not that person."""
         faces, label_state, limit = self.faces, self.label_state, near_duplicates.edited_copy(self.thresholds)
         rows = np.array(list(found), np.int64)
         for person, positions in by_label(np.array([outcome.person for outcome in found.values()], str)):
@@ -253,7 +305,7 @@ class Matcher:
                     del found[row]
 
     def _keep_one_in_each_picture(self, found: dict[int, Outcome]) -> None:
-        """A person is in a photo once. The likeliest face keeps its match only with a clear lead."""
+        """Keep only a person's likeliest face in each picture, and as a match only with a clear lead."""
         rows = np.array(list(found), np.int64)
         _, picture_of, counts = np.unique(self.faces.pictures[rows], return_inverse=True, return_counts=True)
         rivals = defaultdict(list)
@@ -261,6 +313,6 @@ class Matcher:
             rivals[self.faces.pictures.item(row), found[row].person].append((found[row].score or 0, row))
         for (best, winner), *others in (sorted(faces, reverse=True) for faces in rivals.values()):
             if others and best - others[0][0] < 2 * self.thresholds.margin:
-                found[winner] = found[winner]._replace(state="suggested", blocking_reason="twice")
+                found[winner] = found[winner]._replace(state=FaceState.SUGGESTED, blocking_reason=BlockingReason.TWICE)
             for _, row in others:
                 del found[row]

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from facetagd.domain.pack import Pack
-from facetagd.recognition.calibration import Errors, Scores
+from facetagd.recognition.calibration import ErrorRates, Scores
 
 BAR = 24  # characters
 
 
 def summary(pack: Pack, scores: Scores, faces: int) -> dict[str, Any]:
+    """The JSON of `models evaluate`: counts, error rates, and the recommended thresholds or why there are none."""
     try:
         recommended, why_not = scores.recommend(), None
     except ValueError as error:
@@ -32,11 +33,12 @@ def summary(pack: Pack, scores: Scores, faces: int) -> dict[str, Any]:
     }
 
 
-def _errors(errors: Errors) -> dict[str, float]:
+def _errors(errors: ErrorRates) -> dict[str, float]:
     return {name: round(value, 6) for name, value in (errors._asdict() | {"accuracy": errors.accuracy}).items()}
 
 
 def as_text(found: dict[str, Any], scores: Scores) -> Iterator[str]:
+    """The lines that show a `summary` in the terminal, ending with config to copy."""
     yield (
         "{pack} on {faces:,} faces of {people:,} people: "
         "{same_pairs:,} pairs of one person, and {different_pairs:,} of two.\n"
@@ -65,11 +67,19 @@ def _histogram(scores: Scores) -> Iterator[str]:
     shares = [np.histogram(np.clip(part, -0.2, 1), edges)[0] / len(part) for part in (scores.different, scores.same)]
     yield f"Score  {'Two people':{BAR + 2}}One person"
     for edge, *pair in zip(edges, *shares, strict=False):
-        bars = ["#" * round(BAR * share / np.max(shares)) or "." * (share > 0) for share in map(float, pair)]
+        bars = [_bar(float(share), np.max(shares)) for share in pair]
         yield f"{edge:5.1f}  {bars[0]:{BAR + 2}}{bars[1]}".rstrip()
 
 
+def _bar(share: float, largest: float) -> str:
+    """One bar of the histogram. A share too small for one character shows as a dot."""
+    if length := round(BAR * share / largest):
+        return "#" * length
+    return "." if share > 0 else ""
+
+
 def plot(found: dict[str, Any], scores: Scores, file: Path) -> None:
+    """Draw both distributions of scores, with the thresholds of a `summary`, into an image file."""
     from facetagd.render import figures
 
     figure = figures.new(8, 4.5)
