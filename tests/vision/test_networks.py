@@ -49,7 +49,7 @@ def test_the_joined_heads_give_the_published_detectors_scores(pack, models, grap
         [f"{head}_{stride}" for head in ("cls", "obj") for stride in (8, 16, 32)], {"input": as_planes(view)}
     )
     expected = np.sqrt(np.concatenate(parts[:3], axis=1) * np.concatenate(parts[3:], axis=1)).ravel()
-    found = [face.score for face in yunet.look(open_session(pack.detector, models, graphs), view, 0.3)]
+    found = [face.score for face in yunet.detect(open_session(pack.detector, models, graphs), view, 0.3)]
     assert len(found) > 2 and found == pytest.approx(expected[expected >= 0.3], abs=1e-3)
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from facetagd.domain.face import CLEAN, DecidedFace, grade
 from facetagd.vision.align import TEMPLATE, aligned
-from facetagd.vision.detection import Detection, agreed
+from facetagd.vision.detection import Detection, merge_overlapping
 from facetagd.vision.quality import GATES, rate, rating, reasons
 from support import scene
 
@@ -82,7 +82,7 @@ def test_boxes_that_agree_are_one_face_between_them(boxes):
         Detection(np.array([100 * place + shift, 0, 40, 40], "f4"), np.full((5, 2), shift, "f4"), score)
         for place, shift, score in boxes
     ]
-    faces = agreed(found)
+    faces = merge_overlapping(found)
     assert sorted(round(face.box[0] / 100) for face, _ in faces) == sorted({place for place, *_ in boxes})
     assert sum(votes for _, votes in faces) == len(boxes)
     assert all(face.landmarks[0, 0] == pytest.approx((face.box[0] + 50) % 100 - 50, abs=1e-3) for face, _ in faces)

@@ -14,10 +14,12 @@ MAX_VALUES = 100_000
 MAX_DEPTH = 10
 NOTHING = ("", "~", "null", "Null", "NULL")
 
-Where = tuple[str | int, ...]
+Where = tuple[str | int, ...]  # the path to a value: keys of mappings, and positions in lists
 
 
 class DocumentError(Exception):
+    """The file is not YAML that can be read. `line` is where the fault lies."""
+
     def __init__(self, line: int, message: str) -> None:
         super().__init__(message)
         self.line = line
@@ -25,15 +27,18 @@ class DocumentError(Exception):
 
 @dataclass
 class Document:
+    """Parsed YAML, with the line number of each value's path."""
+
     content: object = None
     lines: dict[Where, int] = field(default_factory=dict)
 
     def line_of(self, where: Where) -> int:
-        """That of the key, or of the nearest one around it."""
+        """The line of the key at this path, or else of the nearest key that encloses it."""
         return next((self.lines[where[:n]] for n in range(len(where), 0, -1) if where[:n] in self.lines), 1)
 
 
 def read(data: bytes) -> Document:
+    """Parse YAML, within limits on its size and depth. Raises DocumentError."""
     if len(data) > MAX_BYTES:
         raise DocumentError(1, f"the file is over the limit of {MAX_BYTES // 2**20} MB. Is it the right one?")
     document = Document()
@@ -57,6 +62,7 @@ def _line_at(data: bytes, position: int) -> int:
 
 
 def _plain(node: yaml.Node, where: Where, lines: dict[Where, int]) -> object:
+    """Convert a YAML node into text, lists and dicts, and record the line of each path in `lines`."""
     line = lines.setdefault(where, node.start_mark.line + 1)
     if len(where) > MAX_DEPTH or len(lines) > MAX_VALUES:
         raise DocumentError(line, f"the limit is {MAX_VALUES:,} values, {MAX_DEPTH} deep. Check brackets and aliases")
@@ -81,6 +87,7 @@ def _plain(node: yaml.Node, where: Where, lines: dict[Where, int]) -> object:
 
 
 def _explained(error: yaml.MarkedYAMLError) -> str:
+    """Reword a YAML syntax error for the owner, with a remedy."""
     problem = error.problem or "this is not YAML"
     if "'\\t'" in problem:
         return "there is a tab. Use spaces"

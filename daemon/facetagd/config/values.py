@@ -17,10 +17,12 @@ from facetagd.domain.pack import SUFFIX, pack_names
 
 
 def _listed(value: Any) -> Any:
+    """Accept a single text where a list is expected."""
     return [value] if isinstance(value, str) else value
 
 
 def _id_list(value: Any) -> Any:
+    """Accept ids as one text, separated by commas or spaces."""
     return value.replace(",", " ").split() if isinstance(value, str) else value
 
 
@@ -29,6 +31,7 @@ def _lower(value: Any) -> Any:
 
 
 def _path(value: Any, info: ValidationInfo) -> Any:
+    """Resolve a path against the config's folder, which is the context of the validation."""
     if not isinstance(value, str | Path):
         raise ValueError("this should be one path")
     if not str(value).strip() or "\0" in str(value):
@@ -37,14 +40,18 @@ def _path(value: Any, info: ValidationInfo) -> Any:
 
 
 def _clock(value: Any) -> Any:
+    """Parse a time of day, such as 22:30, 22h30 or 10pm."""
     found = re.fullmatch(r"(\d\d?)(?:[:.h](\d\d)(?::00)?)? ?(am|pm)?", str(value).strip().lower())
     if not found or not (found[2] or found[3]) or int(found[1]) > (12 if found[3] else 24) or int(found[2] or 0) > 59:
         raise ValueError(f"{value!r} is not a time of day. Write it like 03:00 or 22:30")
-    hour = int(found[1]) % 12 + 12 * (found[3] == "pm") if found[3] else int(found[1]) % 24
+    hour = int(found[1]) % (12 if found[3] else 24)
+    if found[3] == "pm":
+        hour += 12
     return time(hour, int(found[2] or 0))
 
 
 def _hours(value: Any) -> Any:
+    """Parse a span of hours, such as 22:00-07:00."""
     ends = re.split("[-\u2013\u2014]", str(value))
     if len(ends) != 2:
         raise ValueError(f"{value!r} is not a span of hours. Write it like 22:00-07:00")
@@ -52,6 +59,7 @@ def _hours(value: Any) -> Any:
 
 
 def _day(value: Any) -> date:
+    """Parse a whole date in any spelling that has only one reading."""
     from dateutil import parser
 
     text = str(value).strip()
@@ -70,7 +78,7 @@ def _day(value: Any) -> date:
 
 
 def period(text: str) -> tuple[date, date]:
-    """The first and the last day of a year, a month or a day."""
+    """Parse a year, a month or a day, and return its first and last day. Raises ValueError."""
     with suppress(ValueError):
         text = f"{datetime.strptime(text.strip(), '%B %Y'):%Y-%m}"
     if found := re.fullmatch(r"([1-9]\d{3})(?:[-/.:](0?[1-9]|1[0-2]))?", text.strip(), re.ASCII):
@@ -81,6 +89,8 @@ def period(text: str) -> tuple[date, date]:
 
 
 class Address(NamedTuple):
+    """An IP address and a port to listen on."""
+
     host: str
     port: int
 
@@ -93,7 +103,7 @@ class Address(NamedTuple):
 
 
 def address(value: Any) -> Address:
-    """What is left out is taken from LOCAL, so that nothing is opened to the network by a slip."""
+    """Parse an address to listen on. A missing part is taken from LOCAL, so that no slip opens it to the network."""
     text = str(value).strip().lower().removeprefix("http://").removesuffix("/")
     found = re.fullmatch(r"(?:\[(.+)\]|([\d.]+\.\d+)|localhost)?(?:(?:^|:)(\d{1,5}))?", text, re.ASCII)
     with suppress(ValueError):
@@ -103,12 +113,14 @@ def address(value: Any) -> Address:
 
 
 def _host(value: str) -> str:
+    """The host name in a name or URL, in the ASCII form that browsers send."""
     if not (host := urlsplit(f"//{value.strip().rpartition('://')[2]}").hostname):
         raise ValueError(f"{value!r} is not a host's name. Write it like nas.example.org")
     return host.encode("idna").decode()
 
 
 def _pack(value: Any, info: ValidationInfo) -> Any:
+    """Accept a shipped pack's name, or resolve the path of a manifest."""
     if isinstance(value, str) and value.strip().lower().endswith(SUFFIX):
         return str(_path(value.strip(), info))
     if _lower(value) not in pack_names():

@@ -6,7 +6,7 @@ SAME_FACE = 0.4  # the overlap from which two programs' boxes mean one face
 
 
 class Box(NamedTuple):
-    """From the top left, as fractions of the picture."""
+    """A rectangle, by its top left corner and its size, as fractions of the picture."""
 
     x: float
     y: float
@@ -22,7 +22,7 @@ class Box(NamedTuple):
         return self.x + self.w / 2, self.y + self.h / 2
 
     def overlap(self, other: "Box") -> float:
-        """From 0 to 1: twice the shared area, over the sum of both areas."""
+        """The Dice coefficient, from 0 to 1: twice the shared area, over the sum of both areas."""
         w = min(self.x + self.w, other.x + other.w) - max(self.x, other.x)
         h = min(self.y + self.h, other.y + other.h) - max(self.y, other.y)
         return 2 * w * h / (self.w * self.h + other.w * other.h) if w > 0 and h > 0 else 0.0
@@ -36,6 +36,7 @@ class Turn(NamedTuple):
     mirror_y: bool
 
 
+# By EXIF orientation
 TURNS = {
     1: Turn(False, False, False),
     2: Turn(False, True, False),
@@ -60,9 +61,11 @@ class Frame(NamedTuple):
         return (self.height, self.width) if TURNS[self.orientation].swap else (self.width, self.height)
 
     def to_stored(self, upright: Box) -> Box:
+        """Convert a box in the upright picture to the same place in the stored pixels."""
         return self._swapped(self._mirrored(upright))
 
     def to_upright(self, stored: Box) -> Box:
+        """Convert a box in the stored pixels to the same place in the upright picture."""
         return self._mirrored(self._swapped(stored))
 
     def whole_pixels(self, stored: Box) -> Box:
@@ -91,6 +94,7 @@ class Frame(NamedTuple):
 
 
 def _snap(start: float, length: float, pixels: int) -> tuple[float, float]:
+    """Round a span, given in fractions, to whole pixels. It stays inside the picture and keeps at least one pixel."""
     first = min(max(round(start * pixels), 0), pixels - 1)
     last = min(max(round((start + length) * pixels), first + 1), pixels)
     return first / pixels, (last - first) / pixels

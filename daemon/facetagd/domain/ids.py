@@ -11,7 +11,7 @@ LENGTHS = {GROUP: 5, FACE: 7}
 
 
 def new_group() -> str:
-    """Random, so that it cannot come to mean other faces in another state folder."""
+    """Make a group id. It is random, so that it cannot come to mean other faces in another state folder."""
     return _spell(GROUP, secrets.token_bytes(8))
 
 
@@ -20,17 +20,17 @@ def new_person() -> str:
 
 
 def for_face(description: str) -> str:
-    """Derived from the picture and the box, so that it means the same face in another state folder."""
+    """Derive a face's id from a description of its picture and box, so that it is the same in every state folder."""
     return _spell(FACE, hashlib.sha256(description.encode()).digest())
 
 
 def respelled(text: str) -> str:
-    """As we spell an id. A sheet's file name will do."""
+    """Normalise a typed id: its case, look-alike letters, and the suffix of a contact sheet's file name."""
     return text.strip().lower().removesuffix(".jpg").translate(LOOKALIKES)
 
 
 def checked(text: str, *kinds: str) -> str:
-    """The id as we spell it, or a ValueError."""
+    """Normalise a typed id, and raise ValueError unless it is of one of these kinds, GROUP or FACE."""
     typed = respelled(text)
     if typed[:1] not in kinds or not re.fullmatch(r"[0-9a-z]{2,}", typed):
         examples = {GROUP: "a group's id, such as g7k2mq", FACE: "a face's id, such as f4hw8pz2"}

@@ -9,20 +9,22 @@ PLACEHOLDERS = frozenset({"", "unknown", "unconfirmed", "ignored", "unnamed", "_
 
 
 def tidy(text: str) -> str:
+    """Normalise a text's Unicode form and white space."""
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def key(name: str) -> str:
-    """Equal for names that differ only in letter case, spacing or Unicode form."""
+    """A key for comparing names, equal for those that differ only in letter case, spacing or Unicode form."""
     return tidy(tidy(name).casefold())
 
 
 def is_name(text: str) -> bool:
+    """Whether a region's text names a person, rather than being a viewer's placeholder or a number."""
     return key(text) not in PLACEHOLDERS and not tidy(text).isdigit()
 
 
 def checked(text: str) -> str:
-    """The tidy name, or a ValueError that says why it cannot be written."""
+    """Return the tidied name, or raise a ValueError that says why it cannot be written into files."""
     name = tidy(text)
     if name.isdigit():
         raise ValueError(f"{name!r} is all digits, which breaks Immich and PiGallery2. Add a letter")
@@ -38,16 +40,17 @@ def checked(text: str) -> str:
 
 
 def name_hash(name: str) -> str:
-    """Stands for a name that was taken back, so that the file no longer holds the name itself."""
+    """A hash that stands for a name which was taken back, so that the file no longer holds the name itself."""
     return hashlib.sha256(key(name).encode()).hexdigest()[:16]
 
 
 def exact_hash(text: str) -> str:
-    """Stands for a text of another program's that must be given back to the letter."""
+    """A hash of a text as it is spelled, which stands for another program's text that must be restored exactly."""
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 def is_usable(text: str) -> bool:
+    """Whether `checked` accepts this text as a name."""
     try:
         checked(text)
     except ValueError:

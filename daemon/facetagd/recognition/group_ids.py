@@ -9,12 +9,17 @@ from facetagd.recognition.index import Ints
 
 
 def as_labels(groups: Sequence[str | None]) -> Ints:
+    """Turn each row's group id into a cluster label from 0, and None into -1."""
     numbers: dict[str | None, int] = {None: -1}
     return np.array([numbers.setdefault(group, len(numbers) - 1) for group in groups], np.int64)
 
 
 def inherit(old: Sequence[str | None], labels: Ints, new_id: Callable[[], str], smallest: int = 2) -> dict[int, str]:
-    """By label. An id follows the largest part of its group. A cluster under the `smallest` size is no group."""
+    """Give each cluster label a group id, given each row's `old` one.
+
+    An id follows the largest part of its old group, and the other clusters get a `new_id`. A cluster with fewer than
+    `smallest` faces is no group, and is left out.
+    """
     sizes = np.bincount(labels[labels >= 0])
     groups = set(np.flatnonzero(sizes >= smallest).tolist())
     named: dict[int, str] = {}

@@ -16,7 +16,7 @@ BLOCK = 20_000  # vectors handled at a time, so that no copy of them all is made
 
 
 class NeighbourPairs(NamedTuple):
-    """Two positions and their similarity. The most similar come first, and no pair comes twice."""
+    """Pairs of positions with their similarities. The most similar come first, and no pair comes twice."""
 
     similarity: Vectors
     first: Ints
@@ -24,13 +24,16 @@ class NeighbourPairs(NamedTuple):
 
 
 def unit(vectors: Vectors) -> Vectors:
-    """Zeros stay zeros."""
+    """Scale vectors to a length of 1. A vector of zeros stays as it is."""
     lengths = np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None]
     return np.asarray(vectors / np.maximum(lengths, 1e-9), np.float32)
 
 
 def nearest(vectors: Vectors, queries: Vectors, count: int) -> tuple[Vectors, Ints]:
-    """For each query, the similarities and positions of the nearest vectors. Where they run out, -1."""
+    """For each query, the cosines and positions of the `count` nearest vectors.
+
+    Where they run out, the position is -1.
+    """
     import faiss
 
     total, dimensions = vectors.shape
@@ -49,7 +52,7 @@ def nearest(vectors: Vectors, queries: Vectors, count: int) -> tuple[Vectors, In
 
 
 def similar_pairs(vectors: Vectors, asking: Ints, count: int, least: float) -> NeighbourPairs:
-    """The vectors at the positions `asking`, each with those of its `count` nearest that are this similar."""
+    """Pair each vector at the positions `asking` with those of its `count` nearest whose cosine is at least `least`."""
     if len(asking) > len(vectors) // 2:  # asking for all is cheaper than a copy of most
         similarity, found = (part[asking] for part in nearest(vectors, vectors, count + 1))
     else:
@@ -64,6 +67,7 @@ def similar_pairs(vectors: Vectors, asking: Ints, count: int, least: float) -> N
 
 
 def blocks(rows: Ints) -> Iterator[Ints]:
+    """Split rows into runs of at most BLOCK, to bound the memory that each step takes."""
     return (rows[start : start + BLOCK] for start in range(0, len(rows), BLOCK))
 
 

@@ -11,6 +11,7 @@ MOST_FACES = {"hdbscan": 10_000, "kmeans": 100_000}  # their time, and HDBSCAN's
 
 
 def hdbscan(vectors: Vectors, threshold: float) -> Ints:
+    """Cluster by density, with scikit-learn. The threshold is not used."""
     from sklearn.cluster import HDBSCAN
 
     # Between unit vectors, distances are in the order of cosines.
@@ -18,6 +19,7 @@ def hdbscan(vectors: Vectors, threshold: float) -> Ints:
 
 
 def threshold_graph(vectors: Vectors, threshold: float) -> Ints:
+    """Label the connected components of the graph that links neighbours whose cosine reaches the threshold."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
@@ -27,7 +29,10 @@ def threshold_graph(vectors: Vectors, threshold: float) -> Ints:
 
 
 def kmeans(vectors: Vectors, threshold: float) -> Ints:
-    """Nobody knows how many people a library has, so k is the number of the threshold graph's parts."""
+    """Cluster by spherical k-means. A vector whose cosine to its centre is under the threshold is an outlier.
+
+    Nobody knows how many people a library has, so k is the number of the threshold graph's components.
+    """
     import faiss
 
     count = int(threshold_graph(vectors, threshold).max()) + 1

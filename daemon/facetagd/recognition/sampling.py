@@ -8,7 +8,10 @@ from facetagd.recognition.index import Vectors
 
 
 def farthest_points(vectors: Vectors, count: int, given: Sequence[int] = ()) -> list[int]:
-    """Positions: those `given` or the most typical, and then each time the least like any chosen so far."""
+    """Choose the positions of `count` varied vectors, by farthest-point sampling.
+
+    It starts with those `given`, or else the most typical, and each time adds the one least like any chosen so far.
+    """
     chosen = list(given) or [int(np.argmax(vectors @ vectors.mean(axis=0)))]
     likeness = (vectors @ vectors[chosen].T).max(axis=1)
     while len(chosen) < min(count, len(vectors)):
@@ -19,7 +22,10 @@ def farthest_points(vectors: Vectors, count: int, given: Sequence[int] = ()) -> 
 
 
 def for_sheet(vectors: Vectors, quality: np.ndarray, taken: np.ndarray, count: int, kept: Sequence[int]) -> list[int]:
-    """Positions, oldest first, that span a group's years and looks, among its clearer faces."""
+    """Choose a group's faces for a contact sheet, and return their positions, oldest first.
+
+    The `kept` positions are chosen first. The rest are clearer faces that span the group's years and looks.
+    """
     clear = quality >= np.quantile(quality, 0.25) if len(vectors) > 2 * count else np.ones(len(vectors), bool)
     clear[list(kept)] = True
     candidates = np.flatnonzero(clear)

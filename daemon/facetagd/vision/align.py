@@ -21,7 +21,10 @@ TEMPLATE: Points = (
 
 
 def aligned(pixels: Pixels, landmarks: Floats, zoom: float = 1.0) -> Pixels:
-    """A `zoom` under 1 takes in more of the head."""
+    """Cut out a face as a square of SIDE pixels, with its landmarks on the template.
+
+    A `zoom` under 1 takes in more of the head.
+    """
     middle = SIDE / 2 * (1 + 1j)
     factor, shift = _fit(landmarks @ AS_COMPLEX, (TEMPLATE - middle) * zoom + middle)
     matrix = np.array([[factor.real, -factor.imag, shift.real], [factor.imag, factor.real, shift.imag]])
@@ -36,7 +39,8 @@ def fitted(landmarks: Floats) -> Points:
 
 
 def _fit(points: Points, targets: Points) -> tuple[complex, complex]:
+    """The least-squares similarity transform from points to targets, as `factor * point + shift`."""
     centre, target = points.sum() / len(points), targets.sum() / len(targets)
-    spread = points - centre
-    factor = complex(np.vdot(spread, targets - target) / max(np.vdot(spread, spread).real, 1e-6))
+    offsets = points - centre
+    factor = complex(np.vdot(offsets, targets - target) / max(np.vdot(offsets, offsets).real, 1e-6))
     return factor, complex(target - factor * centre)

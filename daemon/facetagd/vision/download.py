@@ -12,7 +12,7 @@ log = logging.getLogger(__name__)
 
 
 def ensure_models(pack: Pack, folder: Path) -> None:
-    """Download what is missing. With every file in place, no connection is made."""
+    """Download a pack's missing files, and check every hash. With all files in place, no connection is made."""
     missing = missing_models(pack, folder)
     while missing:
         try:
@@ -28,13 +28,14 @@ def ensure_models(pack: Pack, folder: Path) -> None:
 
 
 def missing_models(pack: Pack, folder: Path) -> list[Model]:
-    """Of those that can be downloaded."""
+    """The pack's models that are not in the folder and can be downloaded."""
     return [
         model for model in (pack.detector, pack.embedder) if model.repository and not (folder / model.file).exists()
     ]
 
 
 def read_model(model: Model, folder: Path) -> bytes:
+    """Read a model's file, and check it against the manifest's hash. Raises ModelsError."""
     path = folder / model.file
     try:
         data = path.read_bytes()
@@ -68,6 +69,7 @@ def _download(model: Model, folder: Path) -> None:
 
 
 def by_hand(missing: list[Model], folder: Path) -> str:
+    """Instructions for the owner to fetch the missing files themselves."""
     files = "".join(f"\n  {model.file}\n    from {_address(model)}\n    SHA-256 {model.sha256}" for model in missing)
     return (
         f"Put these files into {folder}:{files}\n"

@@ -9,15 +9,19 @@ from facetagd.vision.detection import Floats
 
 
 class Embedder:
+    """Runs an embedding network on aligned faces, with its input prepared as the manifest says."""
+
     def __init__(self, session: onnxruntime.InferenceSession, model: EmbedderModel) -> None:
         self._session = session
         self._input = session.get_inputs()[0].name
         self._model = model
 
     def embed(self, face: Pixels) -> Floats:
-        """As the network gives it, not of unit length."""
+        """The raw vector of an aligned BGR face, which is not of unit length."""
         model = self._model
-        planes = np.ascontiguousarray(face.transpose(2, 0, 1)[None, :: -1 if model.colours == "rgb" else 1], np.float32)
+        if model.colours == "rgb":
+            face = face[..., ::-1]
+        planes = np.ascontiguousarray(face.transpose(2, 0, 1)[None], np.float32)
         planes -= model.mean
         planes /= model.scale
         vector = self._session.run(None, {self._input: planes})[0]

@@ -1,4 +1,4 @@
-"""How far a face's vector can be trusted, from 0 to 1, and why no further.
+"""How far a face's vector can be trusted, from 0 to 1, and which flaws limit that.
 
 Each measure has a gate of three values: where the face is rejected, where it is just clean, and where the
 measure no longer matters. The first two lie where portraits that were blurred, shrunk, dimmed or washed
@@ -14,7 +14,7 @@ from facetagd.vision.align import TEMPLATE, fitted
 from facetagd.vision.detection import Detection
 
 Gate = tuple[float, float, float]
-Ratings = dict[str, float]  # by the reason that a low one gives
+Ratings = dict[str, float]  # by the name of the flaw that a low rating means
 
 GATES: dict[str, Gate] = {
     "uncertain": (0.4, 0.75, 0.95),  # the detector's score
@@ -30,7 +30,7 @@ GATES: dict[str, Gate] = {
 
 
 def rate(face: Detection, crop: Pixels, width: int, height: int) -> Ratings:
-    """`crop` is the aligned face."""
+    """Rate a detection by each gate. `crop` is the aligned face, and `width` and `height` are the picture's."""
     grey = cv2.cvtColor(crop[32:104, 24:88], cv2.COLOR_BGR2GRAY)
     light, contrast = (value.item() for value in cv2.meanStdDev(grey))
     detail = cv2.meanStdDev(cv2.Laplacian(cv2.resize(grey, (32, 36)), cv2.CV_16S))[1].item()
@@ -51,6 +51,7 @@ def rate(face: Detection, crop: Pixels, width: int, height: int) -> Ratings:
 
 
 def rating(value: float, gate: Gate) -> float:
+    """Map a measure through its gate: 0 where it is rejected, CLEAN where it is just clean, and 1 at best."""
     rejected, clean, best = gate
     way = best - rejected  # positive or negative
     return round(float(np.interp((value - rejected) / way, (0, (clean - rejected) / way, 1), (0, CLEAN, 1))), 3)

@@ -9,7 +9,8 @@ from facetagd.vision.detection import STRIDES, Detection, as_planes
 ANCHORS = 2  # in each cell
 
 
-def look(session: onnxruntime.InferenceSession, view: Pixels, least: float) -> list[Detection]:
+def detect(session: onnxruntime.InferenceSession, view: Pixels, least: float) -> list[Detection]:
+    """Decode every box that scores at least `least` in a BGR view, overlapping ones too."""
     planes = (as_planes(view)[:, ::-1] - np.float32(127.5)) / np.float32(128)
     # Scores, boxes and landmarks, each for every stride. Their names differ from export to export.
     outputs = session.run(None, {session.get_inputs()[0].name: planes})

@@ -6,15 +6,16 @@ import onnxruntime
 from facetagd.media.pixels import Pixels
 from facetagd.vision.detection import STRIDES, Detection, as_planes
 
-HEADS = ("cls", "obj", "bbox", "kps")  # of 1, 1, 4 and 10 channels, which graph.py joins into one output a stride
+HEADS = ("cls", "obj", "bbox", "kps")  # of 1, 1, 4 and 10 channels, which graph_rewrites.py joins for each stride
 OUTPUTS = [f"heads_{stride}" for stride in STRIDES]
 
 
-def look(session: onnxruntime.InferenceSession, view: Pixels, least: float) -> list[Detection]:
+def detect(session: onnxruntime.InferenceSession, view: Pixels, least: float) -> list[Detection]:
+    """Decode every box that scores at least `least` in a BGR view, overlapping ones too."""
     found: list[Detection] = []
     for stride, (heads,) in zip(STRIDES, session.run(OUTPUTS, {"input": as_planes(view)}), strict=True):
-        doubts = 1 + np.exp(-heads[:2].clip(-30))
-        scores = 1 / np.sqrt(doubts[0] * doubts[1])  # the geometric mean of two sigmoids
+        denominators = 1 + np.exp(-heads[:2].clip(-30))
+        scores = 1 / np.sqrt(denominators[0] * denominators[1])  # the geometric mean of two sigmoids
         down, across = np.nonzero(scores >= least)
         if not len(down):
             continue

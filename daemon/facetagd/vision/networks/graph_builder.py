@@ -10,17 +10,20 @@ from facetagd.vision.align import SIDE
 
 
 class Builder:
+    """Collects the nodes and constants of an ONNX graph, and names them."""
+
     def __init__(self) -> None:
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[onnx.TensorProto] = []
 
     def node(self, kind: str, *inputs: object, **options: Any) -> str:
-        """An input is the name of an earlier result, or a constant. Returns the name of this node's result."""
+        """Add a node, and return the name of its result. An input is the name of an earlier result, or a constant."""
         names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
         self._nodes.append(helper.make_node(kind, names, [result := f"n{len(self._nodes)}"], **options))
         return result
 
     def model(self, source: str, result: str) -> onnx.ModelProto:
+        """Finish the model, whose input `source` is an aligned face and whose output is `result`."""
         face = helper.make_tensor_value_info(source, onnx.TensorProto.FLOAT, [1, 3, SIDE, SIDE])
         vector = helper.make_tensor_value_info(result, onnx.TensorProto.FLOAT, None)
         graph = helper.make_graph(self._nodes, "embedder", [face], [vector], self._constants)

@@ -13,7 +13,10 @@ PACKAGES = {"openvino": "onnxruntime-openvino", "cuda": "onnxruntime-gpu", "tens
 
 
 def find_providers(wanted: Sequence[str]) -> list[str]:
-    """By their full names, and with the CPU last, for the nodes that the others lack."""
+    """The full names of the wanted execution providers. Raises ModelsError for one that is absent.
+
+    The CPU is added last, for the nodes that the others lack.
+    """
     present = {_short(name): name for name in onnxruntime.get_available_providers() if _short(name) != "azure"}
     for name in map(_short, wanted):
         if name not in present:
@@ -26,6 +29,7 @@ def find_providers(wanted: Sequence[str]) -> list[str]:
 
 
 def start(graph: Path | bytes, providers: Sequence[str] = (CPU,)) -> onnxruntime.InferenceSession:
+    """Open a single-threaded session on a graph. Raises ModelsError if a provider does not start."""
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 3
     options.intra_op_num_threads = options.inter_op_num_threads = 1

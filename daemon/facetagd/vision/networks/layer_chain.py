@@ -12,53 +12,56 @@ from facetagd.vision.networks.graph_builder import Builder
 
 
 class NoChainError(Exception):
-    pass
+    """The model is not a plain chain of the layers that this module knows."""
 
 
 @dataclass
 class Layer:
-    """A convolution, or the last, dense layer. What stood before and after it is folded in."""
+    """A convolution, or the final dense layer, with the scaling and batch normalisation around it folded in."""
 
     weights: Floats  # outputs x inputs (of its group) x height x width
     bias: Floats
     options: dict[str, Any]
     slopes: Floats | None = None  # of its PRelu
-    # Batch normalisation has recorded how each output is spread over real faces.
+    # Batch normalisation has recorded each output's distribution over real faces.
     means: Floats | None = None
     deviations: Floats | None = None
 
 
 @dataclass
 class Chain:
+    """An embedder as a list of layers: convolutions, and then one dense layer."""
+
     input: str
     centre: float  # the input value that counts as zero
     layers: list[Layer]
 
     def graph(self, with_dense: bool = True) -> onnx.ModelProto:
+        """Build the float ONNX model of the chain, with or without its final dense layer."""
         *convolutions, dense = self.layers
         builder = Builder()
-        flowing = builder.node("Sub", self.input, np.float32(self.centre))
+        current = builder.node("Sub", self.input, np.float32(self.centre))
         for layer in convolutions:
-            summed = builder.node("Conv", flowing, layer.weights, layer.bias, **layer.options)
-            flowing = builder.node("PRelu", summed, np.reshape(np.asarray(layer.slopes), (-1, 1, 1)))
+            summed = builder.node("Conv", current, layer.weights, layer.bias, **layer.options)
+            current = builder.node("PRelu", summed, np.reshape(np.asarray(layer.slopes), (-1, 1, 1)))
         if not with_dense:
-            return builder.model(self.input, flowing)
+            return builder.model(self.input, current)
         weights = dense.weights.reshape(len(dense.bias), -1)
         return builder.model(
-            self.input, builder.node("Gemm", builder.node("Flatten", flowing), weights, dense.bias, transB=1)
+            self.input, builder.node("Gemm", builder.node("Flatten", current), weights, dense.bias, transB=1)
         )
 
 
 def read(model: onnx.ModelProto) -> Chain:
-    """Raises NoChainError."""
+    """Extract a model's layers and their weights. Raises NoChainError if it has any other structure."""
     values: dict[str, Any] = {tensor.name: numpy_helper.to_array(tensor) for tensor in model.graph.initializer}
-    reader = _Reader(Chain(flowing := model.graph.input[0].name, 0, []))
+    reader = _Reader(Chain(current := model.graph.input[0].name, 0, []))
     try:
         for node in model.graph.node:
             options = {option.name: helper.get_attribute_value(option) for option in node.attribute}
-            if flowing in node.input[:1]:
+            if current in node.input[:1]:
                 getattr(reader, node.op_type.lower())(*(values[name] for name in node.input[1:]), **options)
-                flowing = node.output[0]
+                current = node.output[0]
             else:
                 values[node.output[0]] = CONSTANTS[node.op_type](*(values[name] for name in node.input), **options)
     except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
@@ -69,9 +72,10 @@ def read(model: onnx.ModelProto) -> Chain:
     return reader.chain
 
 
-def _dequantised(whole: np.ndarray, scales: Floats, zeros: np.ndarray, axis: int, block_size: int) -> Floats:
-    floats = whole.astype(np.float32)
-    if axis != whole.ndim - 1:
+def _dequantised(integers: np.ndarray, scales: Floats, zeros: np.ndarray, axis: int, block_size: int) -> Floats:
+    """Evaluate a blockwise DequantizeLinear node."""
+    floats = integers.astype(np.float32)
+    if axis != integers.ndim - 1:
         raise NoChainError
     for line, line_zeros, line_scales in zip(*map(np.atleast_2d, (floats, zeros, scales)), strict=True):
         line -= line_zeros.repeat(block_size)[: len(line)]
@@ -83,7 +87,7 @@ CONSTANTS: dict[str, Any] = {"DequantizeLinear": _dequantised, "Reshape": np.res
 
 
 class _Reader:
-    """One method for each kind of node."""
+    """Folds nodes into a chain. Each method handles the ONNX operator of its name, and `read` looks it up by that."""
 
     def __init__(self, chain: Chain) -> None:
         self.chain = chain

@@ -26,11 +26,14 @@ FASTER = 0.85  # of the floats' time
 
 
 class Trial(NamedTuple):
+    """The vectors that a graph gave for the trial faces, and its best CPU time for one."""
+
     vectors: Floats
     seconds: float
 
 
 def best_graph(model: Model, published: bytes, try_int8: bool) -> bytes:
+    """Rewrite a published model for speed. With `try_int8`, an embedder is quantised if that passes a trial here."""
     try:
         layers = layer_chain.read(onnx.load_from_string(published))
     except layer_chain.NoChainError:
@@ -42,23 +45,24 @@ def best_graph(model: Model, published: bytes, try_int8: bool) -> bytes:
         dense, faces = layers.layers[-1], trial_faces()
         features = _run(graph_rewrites.prepared(layers.graph(with_dense=False)), model, faces)
         floats = features._replace(vectors=features.vectors @ dense.weights.reshape(len(dense.bias), -1).T + dense.bias)
-        whole = int8.graph(layers).SerializeToString()
+        quantised = int8.graph(layers).SerializeToString()
         del layers, dense
-        return whole if passes(_run(whole, model, faces), floats) else best_graph(model, published, try_int8=False)
+        if passes(_run(quantised, model, faces), floats):
+            return bytes(quantised)
+        return best_graph(model, published, try_int8=False)
     return graph_rewrites.prepared(layers.graph())
 
 
-def passes(whole: Trial, floats: Trial) -> bool:
-    cosine, share = (
-        float((_unit(whole.vectors) * _unit(floats.vectors)).sum(axis=1).min()),
-        whole.seconds / floats.seconds,
-    )
+def passes(quantised: Trial, floats: Trial) -> bool:
+    """Whether the quantised graph is both faithful enough and fast enough to replace the float one."""
+    cosine = float((_unit(quantised.vectors) * _unit(floats.vectors)).sum(axis=1).min())
+    share = quantised.seconds / floats.seconds
     log.debug("On this processor, int8 takes %.2f of the time, with a cosine of %.3f", share, cosine)
     return cosine >= FAITHFUL and share <= FASTER
 
 
 def trial_faces() -> list[Pixels]:
-    """A plain one, a bright one with hard contrasts, and one that the picture's edge cuts."""
+    """Three aligned faces: a plain one, a bright one with hard contrasts, and one that the picture's edge cuts."""
     pixels, landmarks = np.asarray(cv2.imread(str(bundled.path())), np.uint8), np.array(bundled.LANDMARKS, np.float32)
     bright = np.asarray(cv2.convertScaleAbs(pixels, alpha=1.5), np.uint8)
     return [aligned(version, landmarks) for version in (pixels, bright, pixels[:, : int(landmarks[:, 0].max()) + 20])]

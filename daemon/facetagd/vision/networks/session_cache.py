@@ -18,7 +18,11 @@ RECIPE = 4  # raise it when a prepared graph would differ
 def open_session(
     model: Model, folder: Path, cache: Path, providers: Sequence[str] = (inference.CPU,)
 ) -> onnxruntime.InferenceSession:
-    """A cached graph carries its own hash in its name, so a damaged one is made again. So is another machine's."""
+    """Open a session on a model's prepared graph, which is made and cached first if need be.
+
+    A cached graph's name holds its own hash and what it was made for, so a damaged one is made again, and so is
+    another machine's.
+    """
     features = re.findall(r"(?m)^(?:flags|Features)\s*:.*", Path("/proc/cpuinfo").read_text())[:1]
     made_for = xxhash.xxh32_hexdigest(repr((RECIPE, onnxruntime.__version__, features, list(providers))).encode())
     stem = f"{model.sha256[:16]}-{made_for}"
