@@ -1,10 +1,9 @@
 import re
-from contextlib import suppress
 from datetime import date, time
 
 import pytest
 import yaml
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from facetagd.config.load import _keys, load
@@ -135,8 +134,8 @@ def test_any_file_gives_a_config_or_a_located_error(read, text):
         assert re.search(r"config.yaml, line \d+: ", str(error))
 
 
-@given(st.text(max_size=20))
+@example("Zoe\u0308  O'Neil: #1")
+@given(st.text(max_size=20).filter(names.is_usable))
 def test_any_usable_name_is_read_as_written(read, text):
-    with suppress(ValueError):
-        name = names.checked(text)
-        assert list(read(yaml.dump({"folders": "p", "people": {name: {}}})).people) == [name]
+    name = names.checked(text)
+    assert list(read(yaml.dump({"folders": "p", "people": {name: {}}})).people) == [name]

@@ -20,27 +20,33 @@ from facetagd.recognition.shared_face import own_faces
 from made_up_faces import AXES, faces_like, named, outcomes, population, recluster, states, towards
 
 
+def group_count(groups):
+    """Faces that are in no group must not pass for one more group."""
+    assert None not in groups
+    return len(set(groups))
+
+
 def test_a_chain_of_look_alikes_does_not_join_two_people(pack):
     bridge = [towards(cosine) for cosine in (0.9, 0.7, 0.45)]
     found = recluster(pack, population([*faces_like(AXES[0], 30), *faces_like(AXES[1], 30, seed=1), *bridge]))
-    assert len(set(found[:30])) == len(set(found[30:60])) == 1
+    assert group_count(found[:30]) == group_count(found[30:60]) == 1
     assert found[0] != found[30]
 
 
 def test_bursts_of_one_person_are_one_group(pack):
     bursts = [faces_like(look, 25, alike=0.99, seed=n) for n, look in enumerate(faces_like(AXES[0], 6))]
-    assert len(set(recluster(pack, population(np.concatenate(bursts))))) == 1
+    assert group_count(recluster(pack, population(np.concatenate(bursts)))) == 1
 
 
 def test_twins_who_share_photos_stay_apart(pack):
     twins = [*faces_like(AXES[0], 10, 0.8), *faces_like(towards(0.75), 10, 0.8, seed=1)]
-    assert len(set(recluster(pack, population(twins)))) == 1
-    assert len(set(recluster(pack, population(twins, pictures=[*range(10), *range(10)])))) == 2
+    assert group_count(recluster(pack, population(twins))) == 1
+    assert group_count(recluster(pack, population(twins, pictures=[*range(10), *range(10)]))) == 2
 
 
 def test_one_collage_does_not_split_a_person(pack):
     looks = [*faces_like(AXES[0], 30, 0.8), *faces_like(towards(0.75), 30, 0.8, seed=1)]
-    assert len(set(recluster(pack, population(looks, pictures=[*range(30), *range(29, 59)])))) == 1
+    assert group_count(recluster(pack, population(looks, pictures=[*range(30), *range(29, 59)]))) == 1
 
 
 def test_decisions_keep_faces_apart(pack):
@@ -54,7 +60,7 @@ def test_decisions_keep_faces_apart(pack):
 def test_a_rejection_takes_no_other_face_away_from_its_person(pack):
     faces = population([towards(0.8), *faces_like(AXES[0], 20, 0.9)])
     found = recluster(pack, faces, label_state=LabelState({0: "Ann"}, {1: {"Ann"}}))
-    assert found[1] is None and set(found[2:]) == {found[0]}
+    assert found[1] is None and set(found[2:]) == {found[0]} != {None}
 
 
 def test_a_rejected_face_of_the_person_holds_up_no_other_match_except_its_own_copies(pack):
@@ -81,6 +87,7 @@ def test_ids_last_through_growth_and_reclustering(pack):
     known = Grouping(group_ids.as_labels(old), np.arange(60), [])
     grown = named(Grouper(faces, LabelState(), pack.thresholds).extended(known, np.arange(9, 60)), old)
     assert grown == recluster(pack, faces, grown) == recluster(pack, faces, old) == first[:3] * 20
+    assert group_count(grown) == 3
 
 
 def test_approximate_search_finds_the_same_groups(pack, monkeypatch):
@@ -90,7 +97,7 @@ def test_approximate_search_finds_the_same_groups(pack, monkeypatch):
     monkeypatch.setattr(index, "BLOCK", 400)
     monkeypatch.setattr(index, "FEW_QUERIES", 400)
     clusters = np.array(recluster(pack, population(vectors))).reshape(100, 15)
-    assert (clusters == clusters[:, :1]).all() and len(set(clusters[:, 0])) == 100
+    assert (clusters == clusters[:, :1]).all() and group_count(clusters[:, 0].tolist()) == 100
 
 
 def test_a_match_needs_a_score_a_lead_a_group_and_quality(pack):
@@ -140,24 +147,28 @@ def test_a_child_is_followed_through_the_years_by_small_steps(pack):
     looks = [np.cos(age / 9) * AXES[0] + np.sin(age / 9) * AXES[1] for age in range(16)]  # in the end, unlike
     vectors = np.concatenate([faces_like(look, 4, 0.62, seed=age) for age, look in enumerate(looks)])
     assert len(set(recluster(pack, population(vectors)))) > 1
-    assert len(set(recluster(pack, population(vectors, taken=ages * YEAR)))) == 1
+    assert group_count(recluster(pack, population(vectors, taken=ages * YEAR))) == 1
 
 
 def test_nobody_is_grouped_with_faces_from_before_their_birth(pack):
     faces = population(
         [*faces_like(AXES[0], 8, 0.8), *faces_like(towards(0.75), 8, 0.8, seed=1)], taken=[9] * 8 + [1] * 8
     )
-    assert len(set(recluster(pack, faces, label_state=LabelState({0: "Ann"})))) == 1
-    assert len(set(recluster(pack, faces, label_state=LabelState({0: "Ann"}), born={"Ann": 5}))) == 2
+    assert group_count(recluster(pack, faces, label_state=LabelState({0: "Ann"}))) == 1
+    assert group_count(recluster(pack, faces, label_state=LabelState({0: "Ann"}), born={"Ann": 5})) == 2
 
 
 def test_poor_faces_neither_seed_nor_bridge_a_group_and_are_attached_afterwards(pack):
     ends = [*faces_like(AXES[0], 5, 0.8), *faces_like(towards(0.2), 5, 0.8, seed=1)]
     poor = [*faces_like(towards(0.8), 30, 0.8, seed=2), *faces_like(AXES[9], 5, 0.8, seed=3)]
-    assert len(set(recluster(pack, population([*ends, *poor]))[:10])) == 1
+    assert group_count(recluster(pack, population([*ends, *poor]))[:10]) == 1
     faces = population([*ends, *poor], quality=[1] * 10 + [0.2] * 35)
     found = recluster(pack, faces)
-    assert found[0] != found[5] and set(found[10:40]) <= {found[0], found[5]} and set(found[40:]) == {None}
+    assert (
+        group_count([found[0], found[5]]) == 2
+        and set(found[10:40]) <= {found[0], found[5]}
+        and set(found[40:]) == {None}
+    )
     assert set(recluster(pack, faces, assign_outliers=False)[10:]) == {None}
 
 
@@ -194,7 +205,7 @@ def test_every_method_finds_the_people_and_honours_decisions(pack, method):
     faces = population([v for person in range(4) for v in faces_like(AXES[person], 8, 0.7, seed=person)] + [AXES[9]])
     found = recluster(pack, faces, method=method)
     assert [len(set(found[start : start + 8])) for start in range(0, 32, 8)] == [1] * 4
-    assert len(set(found[:32])) == 4 and found[32] is None
+    assert group_count(found[:32]) == 4 and found[32] is None
     found = recluster(pack, faces, label_state=LabelState({0: "Ann", 1: "Bea", 8: "Cy"}, {9: {"Cy"}}), method=method)
     assert found[0] != found[1] and found[9] != found[8] == found[10]
 

@@ -210,4 +210,6 @@ def test_evaluate_measures_a_folder_and_the_confirmed_faces_alike(labelled, pack
 def test_evaluate_says_what_it_lacks_and_overwrites_no_picture(named):
     assert "needs two people" in named.command("models", "evaluate", expect=2).stderr
     photo = named.add("../a.png", "eileen")
+    before = photo.read_bytes()
     assert "exists" in named.command("models", "evaluate", "--plot", photo, expect=2).stderr
+    assert photo.read_bytes() == before
