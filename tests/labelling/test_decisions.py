@@ -162,7 +162,7 @@ def test_ignoring_a_group_spares_a_confirmed_face_that_is_in_doubt(named):
     named.command("name", *ids(named, "eileen"), "Eileen")
     with named.database() as db:
         db.execute("UPDATE conclusions SET doubt = 'odd' WHERE person = 'Eileen' AND state = 'confirmed'")
-        assert face_decisions.ignore(db, [group], "command") == 1
+        assert face_decisions.ignore(db, [named.face("eileen.jpg")["group"]], "command") == 1
     named.scan()
     assert (named.face("eileen.jpg")["state"], named.face("later.jpg")["state"]) == ("confirmed", "ignored")
 

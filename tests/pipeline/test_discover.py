@@ -8,9 +8,8 @@ import subprocess
 import psutil
 import pytest
 
-from facetagd.pipeline import engine
 from facetagd.pipeline.executors import workers
-from facetagd.pipeline.stages import analyse
+from facetagd.pipeline.stages import analyse, recognise
 from facetagd.store import notes
 from support import names_in, need_program, save, scene, snapshot
 
@@ -138,7 +137,7 @@ def test_two_workers_give_the_same_faces(library):
 
 
 def test_a_large_import_goes_newest_first_and_has_sheets_at_its_first_checkpoint(library, monkeypatch):
-    monkeypatch.setattr(engine, "CHECKPOINT", 4)
+    monkeypatch.setattr(recognise, "CHECKPOINT", 4)
     monkeypatch.setattr(analyse, "BATCH", 1)
     for age in (3, 9, 0, 7, 1, 5, 8, 2, 6, 4, 10, 11):
         os.utime(save(scene("grace", seed=age), library.photos / f"{age:02}.jpg"), (0, 1e9 - age))

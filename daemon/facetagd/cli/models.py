@@ -49,7 +49,8 @@ def evaluate(
     pack, labelled = _labelled(folder, plot, config_file or context.obj)
     vectors = [vector for own in labelled.values() for vector in own]
     people = np.repeat(np.arange(len(labelled)), [len(own) for own in labelled.values()])
-    scores = Scores.of(np.array(vectors, np.float32).reshape(-1, pack.embedder.dimensions), people)
+    near_copy = pack.thresholds.tuning.near_copy
+    scores = Scores.of(np.array(vectors, np.float32).reshape(-1, pack.embedder.dimensions), people, near_copy)
     if not len(scores.same) or not len(scores.different):
         remedy = f"Give each person a folder in {folder}" if folder else "Name more faces, or give a FOLDER"
         raise UsageError(f"That needs two people, and two different photos of one of them. {remedy}.")

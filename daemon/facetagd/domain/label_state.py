@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from facetagd.domain.decision import BY_HAND, Kind, Ruling, Source
+from facetagd.domain.face import BlockingReason
 from facetagd.domain.person import People
 
 DOUBTS: dict[str, str] = {
@@ -14,15 +15,15 @@ DOUBTS: dict[str, str] = {
     Kind.DISPUTE: "it was rejected as someone who has since been merged with this person",
 }
 OVERRULING = (*BY_HAND, Source.CONFIG, Source.RECORD)  # the sources whose word changes another program's name in a file
-BLOCKING_REASONS = {
-    "group": "no confirmed face of theirs is in its group",
-    "quality": "the face is too unclear",
-    "score": "the likeness is too weak",
-    "margin": "someone else is nearly as likely",
-    "support": "it does not belong to their group firmly enough",
-    "twice": "another face in the photo is nearly as likely to be them",
-    "uncalibrated": "the model pack has no thresholds of its own",
-    "manual": "automatic naming is off for them",
+BLOCKING_REASONS: dict[str, str] = {
+    BlockingReason.GROUP: "no confirmed face of theirs is in its group",
+    BlockingReason.QUALITY: "the face is too unclear",
+    BlockingReason.SCORE: "the likeness is too weak",
+    BlockingReason.MARGIN: "someone else is nearly as likely",
+    BlockingReason.SUPPORT: "it does not belong to their group firmly enough",
+    BlockingReason.TWICE: "another face in the photo is nearly as likely to be them",
+    BlockingReason.UNCALIBRATED: "the model pack has no thresholds of its own",
+    BlockingReason.MANUAL: "automatic naming is off for them",
 }
 
 

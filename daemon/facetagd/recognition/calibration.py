@@ -4,7 +4,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from facetagd.domain.pack import DEFAULT, MainThresholds, read_manifest
+from facetagd.domain.pack import MainThresholds
 from facetagd.recognition.index import Ints, Vectors
 
 MOST_FACES, MOST_EACH = 3000, 50  # that are compared, in all and of one person
@@ -39,13 +39,11 @@ class Scores(NamedTuple):
     near_copy: float  # pairs of one person from this cosine on were left out
 
     @classmethod
-    def of(cls, vectors: Vectors, people: Ints, near_copy: float | None = None) -> "Scores":
+    def of(cls, vectors: Vectors, people: Ints, near_copy: float) -> "Scores":
         """Score every pair of `vectors`, whose labels are `people`.
 
-        Near copies are left out, since they would flatter any pack. Without `near_copy`, the default pack's is used.
+        Pairs with a cosine of `near_copy` or more are left out, since they would flatter any pack.
         """
-        if near_copy is None:
-            near_copy = read_manifest(DEFAULT).thresholds.tuning.near_copy
         first, second = np.triu_indices(len(vectors), 1)
         scores, same = (vectors @ vectors.T)[first, second], people[first] == people[second]
         genuine, impostor = scores[same & (scores < near_copy)], scores[~same]

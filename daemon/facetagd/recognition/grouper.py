@@ -100,6 +100,7 @@ class Grouper:
 
         labels = clusters.labels()
         self._keep_attached(labels, attached, start)
+        self._detach_conflicting(clusters, labels, attached, active)
         if self.assign_outliers:
             left_over = labels < 0
             if not by_linkage:  # another method's outliers are clusters of one face
@@ -161,6 +162,23 @@ class Grouper:
         now[start[start >= 0]] = labels[start >= 0]
         labels[attached >= 0] = now[attached[attached >= 0]]
 
+    def _detach_conflicting(self, clusters: Clusters, labels: Ints, attached: Ints, active: Ints) -> None:
+        """Take poor faces out of groups that have gained another face of their picture, or a person they are not.
+
+        Clusters merge without regard to the faces that are only attached to them.
+        """
+        changed = np.flatnonzero((labels >= 0) & np.isin(labels, labels[active]))
+        rows = changed[attached[changed] >= 0].tolist()
+        known, taken = self._constraints, set[tuple[int, int]]()
+        for row in rows:
+            group, picture = labels.item(row), self.faces.pictures.item(row)
+            members, is_decided = clusters.members(group), row in known.denials or row in known.sides
+            is_ruled_out = is_decided and not known.could_be(members, known.members([row]))
+            if is_ruled_out or picture in members.pictures or (group, picture) in taken:
+                labels[row] = -1
+            else:
+                taken.add((group, picture))
+
     def _attach(self, clusters: Clusters, cohort: Cohort, labels: Ints, rows: Ints) -> None:
         """Give each of `rows` the label of the neighbouring group that it fits best, if any.
 
@@ -170,7 +188,8 @@ class Grouper:
         if not len(rows) or not len(groups):
             return
         near = nearest(cohort.whiten(clusters.means(groups)), cohort.whiten(faces.vectors[rows]), CANDIDATES)[1]
-        taken: set[tuple[int, int]] = set()
+        beside = np.flatnonzero((labels >= 0) & np.isin(faces.pictures, faces.pictures[rows]))
+        taken = set(zip(labels[beside].tolist(), faces.pictures[beside].tolist(), strict=True))
         allow, members = self._constraints.allow, self._constraints.members
         for row, positions in zip(rows.tolist(), near, strict=True):
             own = YearlyCentroids.of(faces.vectors[[row]], faces.quality[[row]].astype(np.float32), faces.taken[[row]])

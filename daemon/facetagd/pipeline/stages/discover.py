@@ -17,7 +17,7 @@ from facetagd.media.listing import Found, Listing, Tree
 from facetagd.store import leftovers, notices, photos, retagging
 from facetagd.store.database import Database
 from facetagd.store.notices import Topic
-from facetagd.store.photos import Folder
+from facetagd.store.photos import Folder, PhotoStatus, Role
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ class Discovery:
     def __init__(self, db: Database, config: Config) -> None:
         self._db = db
         self._trees = trees(config)
-        roles = {root: "people" if root == config.people_dir else "library" for root in self._trees}
+        roles = {root: Role.PEOPLE if root == config.people_dir else Role.LIBRARY for root in self._trees}
         _follow_moves(db, roles)
         photos.set_folders(db, roles)
 
@@ -62,7 +62,7 @@ class Discovery:
         """
         db = self._db
         for folder in photos.folders(db):
-            if folder.offline != EMPTY or folder.role != "library":
+            if folder.offline != EMPTY or folder.role != Role.LIBRARY:
                 continue
             if photos.identity(db, folder) != _identity(folder.path):
                 continue
@@ -151,7 +151,7 @@ class _FolderScan:
 
     def __init__(self, db: Database, folder: Folder, tree: Tree, priority: int) -> None:
         self._db, self._folder, self._tree = db, folder, tree
-        self._priority = photos.REFERENCE if folder.role == "people" else priority
+        self._priority = photos.REFERENCE if folder.role == Role.PEOPLE else priority
         self._visited: set[bytes] = set()
         self._unreadable_directories: list[bytes] = []
         self.gone: set[tuple[bytes, bytes]] = set()
@@ -190,7 +190,7 @@ class _FolderScan:
             self.passed_over[key] = None
             return
         self._compare(key, listing.photos)
-        if self._folder.role == "library":
+        if self._folder.role == Role.LIBRARY:
             for name in listing.unowned:
                 path = self._folder.path / directory / name
                 with suppress(OSError):
@@ -212,7 +212,7 @@ class _FolderScan:
         for found in present:
             name, sidecars = os.fsencode(found.name), photos.encode_sidecars(found.sidecars)
             stamp, old = (*found.stamp, sidecars, found.owns_stem), recorded.pop(name, None)
-            if old and old[-1] == "unreadable":
+            if old and old[-1] == PhotoStatus.UNREADABLE:
                 old = None  # a folder's permissions change no stamp, so an unreadable photo is always tried again
             if old and old[:-1] == stamp:
                 continue

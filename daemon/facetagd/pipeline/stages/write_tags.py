@@ -15,7 +15,7 @@ from facetagd.errors import ChangedError, FacetagdError, TagError
 from facetagd.fs import access, files
 from facetagd.fs.files import Stamp
 from facetagd.logs import IN_STATUS
-from facetagd.media.registry import is_raw
+from facetagd.media.registry import is_jpeg, is_raw
 from facetagd.pipeline import wanted_tags, writing
 from facetagd.store import decisions, evidence, ledger, notes, photos, retagging
 from facetagd.store.database import Database
@@ -209,10 +209,9 @@ class _PhotoJob:
                 self._fail(path, error, is_outdated)
             return asked and not lasting
         if asked:
-            is_jpeg = path.suffix.lower() not in (".png", ".webp")
-            self._places += (
-                [viewers.EMBEDDED, viewers.IPTC] if is_jpeg and viewers.IPTC in wanted.needed else [viewers.EMBEDDED]
-            )
+            self._places.append(viewers.EMBEDDED)
+            if is_jpeg(path.name) and viewers.IPTC in wanted.needed:
+                self._places.append(viewers.IPTC)
         return asked
 
     def _is_behind(self, wanted: Wanted) -> bool:
