@@ -14,6 +14,7 @@ from PIL import Image
 
 from facetagd.config.load import load
 from facetagd.media.watch import Hint
+from facetagd.pipeline.analysis_types import AnalysisOutcome
 from facetagd.pipeline.engine import Engine
 from facetagd.pipeline.executors.workers import Worker
 from facetagd.pipeline.order import Order
@@ -30,31 +31,32 @@ import score
 Scores = dict[str, float]
 
 
-class RememberingWorker(Worker):
-    """Gives what a real worker found in a file with the same bytes before."""
+class CachingWorker(Worker):
+    """A local executor that keeps its results on disk, and reuses them for files with the same bytes."""
 
     folder: Path
 
-    def give(self, photos: list[Photo]) -> None:
+    def submit(self, photos: list[Photo]) -> Future[list[AnalysisOutcome]]:
         self.folder.mkdir(exist_ok=True)
         kept = [self.folder / xxhash.xxh3_128_hexdigest(photo.path.read_bytes()) for photo in photos]
         if all(file.exists() for file in kept):
-            self.task = photos, Future()
-            self.task[1].set_result([pickle.loads(file.read_bytes()) for file in kept])
-            return
-        super().give(photos)
-        for file, found in zip(kept, self.task[1].result(), strict=True):
-            if found.faces is not None:
-                file.write_bytes(pickle.dumps(found))
+            future = Future()
+            future.set_result([pickle.loads(file.read_bytes()) for file in kept])
+            return future
+        future = super().submit(photos)
+        for file, result in zip(kept, future.result(), strict=True):
+            if result.faces is not None:
+                file.write_bytes(pickle.dumps(result))
+        return future
 
 
-analyse.Worker, discover.SETTLE = RememberingWorker, 0
+analyse.new_executor, discover.SETTLE = CachingWorker, 0
 
 
 class Library:
     def __init__(self, work: Path, kind: str, seed: int, people: int | None = None, bursts: bool = False) -> None:
         self.root = work / f"{kind}-{seed}-{people}-{bursts}"
-        RememberingWorker.folder = work / "examined"
+        CachingWorker.folder = work / "analysed"
         if not self.root.exists():
             run(tool("make_library.py", kind, self.root, "--seed", seed, *(["--people", people] if people else [])))
             if bursts:

@@ -3,13 +3,15 @@ from concurrent.futures import Future
 import pytest
 import xxhash
 
-from facetagd.pipeline import engine, examine
+from facetagd.pipeline import engine
+from facetagd.pipeline.examine import Examiner
+from facetagd.pipeline.executors.interface import AnalysisExecutor
 from facetagd.pipeline.stages import analyse, discover
 
 
 @pytest.fixture
 def in_process(monkeypatch, analyser):
-    """A worker in this process, whose models look at each picture once."""
+    """Analysis runs in this process, and the models look at each picture only once."""
     seen = {}
 
     class Remembering:
@@ -17,23 +19,18 @@ def in_process(monkeypatch, analyser):
             key = xxhash.xxh3_64_intdigest(pixels.tobytes())
             return seen[key] if key in seen else seen.setdefault(key, analyser.faces(pixels, *hints))
 
-    class Worker:
-        def __init__(self, setup):
-            self.examiner, self.started, self.task = examine.Examiner(setup), Future(), None
-            self.started.set_result(None)
+    class InProcess(AnalysisExecutor):
+        def __init__(self, setup, look_up):
+            self._examiner = Examiner(Remembering(), look_up)
 
-        def give(self, photos):
-            self.task = photos, Future()
-            self.task[1].set_result([self.examiner.examine(photo) for photo in photos])
+        def submit(self, photos):
+            outcomes = self._examiner.examine(photos)
+            assert not [outcome for outcome in outcomes if isinstance(outcome, BaseException)]
+            future = Future()
+            future.set_result(outcomes)
+            return future
 
-        def kill_if_overdue(self):
-            pass
-
-        def close(self):
-            self.examiner._db.close()
-
-    monkeypatch.setattr(examine, "Analyser", lambda *_: Remembering())
-    monkeypatch.setattr(analyse, "Worker", Worker)
+    monkeypatch.setattr(analyse, "new_executor", InProcess)
     for module in (analyse, engine):
         monkeypatch.setattr(module, "ensure_models", lambda *_: None)
     monkeypatch.setattr(discover, "SETTLE", 0)

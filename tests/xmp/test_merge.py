@@ -2,6 +2,7 @@
 
 import re
 import xml.etree.ElementTree as Tree
+from collections import Counter
 from contextlib import suppress
 
 import pytest
@@ -179,9 +180,9 @@ tag_lists = st.lists(
 )
 packets = st.builds(
     lambda words, paths, found: xmp(
-        bag("dc:subject", *words) * bool(words)
-        + bag("digiKam:TagsList", *paths) * bool(paths)
-        + regions(*found) * bool(found)
+        (bag("dc:subject", *words) if words else "")
+        + (bag("digiKam:TagsList", *paths) if paths else "")
+        + (regions(*found) if found else "")
     ),
     st.lists(st.sampled_from(["Ann", "Rome", "bea"]), unique=True),
     st.lists(st.sampled_from(["People/Family/Ann", "Places/Rome"]), unique=True),
@@ -215,11 +216,7 @@ OURS = tagged(
 )
 
 
-@settings(max_examples=500)
-@given(
-    st.lists(st.tuples(st.integers(0, 200), st.sampled_from(["drop", "twice", "empty", "text", "lift"])), max_size=3)
-)
-def test_a_mangled_packet_is_refused_or_merged_and_heard(edits):
+def mangled(edits):
     root = Tree.fromstring(OURS)
     for number, edit in edits:
         pairs = [(parent, child) for parent in root.iter() for child in parent]
@@ -230,14 +227,29 @@ def test_a_mangled_packet_is_refused_or_merged_and_heard(edits):
         if edit in ("empty", "text"):
             child.clear()
             child.text = "nan" if edit == "text" else None
-    data = Tree.tostring(root)
-    assert all(
-        label.box.w > 0 for labels in read_file_tags(Packet(data), "p", Frame(1000, 800, 1)).lists for label in labels
-    )
-    with suppress(TagError):
-        merged = tagged(data, ANN, sidecar=True, needed=EVERYTHING)
+    return Tree.tostring(root)
+
+
+def test_a_mangled_packet_is_read_and_is_merged_without_loss_or_seldom_refused():
+    edit = st.tuples(st.integers(0, 200), st.sampled_from(["drop", "twice", "empty", "text", "lift"]))
+    outcomes = Counter()
+
+    @settings(max_examples=500)
+    @given(st.lists(edit, max_size=3).map(mangled))
+    def read_and_merge(data):
+        tags = read_file_tags(Packet(data), "p", Frame(1000, 800, 1))
+        assert all(label.box.w > 0 for labels in tags.lists for label in labels)
+        try:
+            merged = tagged(data, ANN, sidecar=True, needed=EVERYTHING)
+        except TagError:
+            outcomes["refused"] += 1
+            return
+        outcomes["merged"] += 1
         assert ("Rome" in Packet(merged).texts("dc:subject")) == ("Rome" in Packet(data).texts("dc:subject"))
         assert merged.count(b"Carl") == data.count(b"Carl")
+
+    read_and_merge()
+    assert outcomes["merged"] > 4 * outcomes["refused"]
 
 
 @pytest.mark.parametrize(
@@ -249,7 +261,7 @@ def test_a_real_photos_description_makes_a_readable_sidecar(samples, name):
         None,
         BEA._replace(box=Box(0.9, 0.9, 0.05, 0.05)),
         sidecar=True,
-        description=description.build(metadata, description.embedded_packet(metadata)),
+        description=description.build(metadata, Packet(metadata.xmp)),
     )
     assert exiv.region_names(sidecar) >= {"Bea", *(r.name for r in MWG.regions(Packet(metadata.xmp)) if r.name)}
     assert set(Packet(metadata.xmp).texts("dc:subject")) <= set(Packet(sidecar).texts("dc:subject"))

@@ -53,6 +53,29 @@ EMBEDDED, SIDECAR = "embedded", "sidecar"  # what carries a packet
 TagsInFile = tuple[str, Path, FileTags]  # with its carrier and its file
 
 
+class PhotoMetadata(NamedTuple):
+    """All that is read from a photo and its sidecars without decoding its pixels."""
+
+    fingerprint: str
+    frame: Frame
+    taken: float | None  # by the camera's clock
+    corrected_taken: float | None  # by the newest sidecar that corrects it
+    description: bytes | None  # its caption, keywords and the like, as one XMP packet
+    embedded_tags: FileTags | None  # None if the photo has no readable XMP
+    sidecar_tags: dict[str, FileTags]  # by file name, the oldest first, without those that are empty or do not parse
+
+    @property
+    def all_tags(self) -> list[FileTags]:
+        """The tags of every packet, the photo's own first."""
+        own = [self.embedded_tags] if self.embedded_tags else []
+        return [*own, *self.sidecar_tags.values()]
+
+    @property
+    def named_boxes(self) -> list[Box]:
+        """The upright boxes of the regions that have a name."""
+        return [label.box for tags in self.all_tags for labels in tags.lists for label in labels if label.name]
+
+
 class RegionStatement(NamedTuple):
     face: int
     verb: str  # a label's, or `unclear`

@@ -2,11 +2,9 @@
 
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 
 from facetagd.domain import names
 from facetagd.domain.viewers import IPTC
-from facetagd.errors import TagError
 from facetagd.xmp import exiv, keywords
 from facetagd.xmp.packet import Packet, full
 from facetagd.xmp.record import OURS, PROPERTY, Record
@@ -36,13 +34,6 @@ OLDER_FIELDS: Mapping[str, tuple[str | None, tuple[str, ...]]] = {
     "photoshop:Country": (None, ("Iptc.Application2.CountryName",)),
     "Iptc4xmpCore:Location": (None, ("Iptc.Application2.SubLocation",)),
 }
-
-
-def embedded_packet(metadata: exiv.Metadata) -> Packet:
-    """XMP that does not parse is hidden from viewers already, and counts as none."""
-    with suppress(TagError):
-        return Packet(metadata.xmp)
-    return Packet()
 
 
 def build(metadata: exiv.Metadata, embedded: Packet) -> bytes | None:

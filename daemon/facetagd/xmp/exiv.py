@@ -6,9 +6,7 @@ from dataclasses import dataclass, field
 
 import pyexiv2
 
-from facetagd.errors import TagError
 from facetagd.xmp.carriers.iptc import decoded
-from facetagd.xmp.packet import Packet
 
 pyexiv2.set_log_level(4)  # otherwise it prints, and raises one file's warnings on the next
 
@@ -29,11 +27,8 @@ class Metadata:
         return [text for text in (NOT_IN_XML.sub("", text).strip() for text in texts) if text]
 
 
-def read(photo: bytes, own_xmp: bytes | None = None) -> Metadata:
-    """Whatever is readable. The picture decodes, so damaged metadata is no reason to pass it over.
-
-    Of a HEIF's packets Exiv2 returns the last, which may be a depth map's. So there the caller gives the `own_xmp`.
-    """
+def read(photo: bytes) -> Metadata:
+    """Whatever metadata Exiv2 can read. Damage to it raises nothing, since the picture may still decode."""
     found = Metadata()
     with suppress(RuntimeError), pyexiv2.ImageData(photo) as image:
         found.xmp = image.read_raw_xmp("latin-1").encode("latin-1").rstrip(b"\0")
@@ -41,11 +36,14 @@ def read(photo: bytes, own_xmp: bytes | None = None) -> Metadata:
         for reader in (image.read_iptc, image.read_exif):
             with suppress(RuntimeError, ValueError):
                 found.older |= reader("latin-1")
-    if own_xmp is not None:
-        found.xmp, found.is_valid = own_xmp.rstrip(b"\0"), False
-        with suppress(RuntimeError, TagError), pyexiv2.ImageData(Packet(found.xmp).serialise()) as image:
-            found.is_valid = bool(image.read_xmp("latin-1"))
     return found
+
+
+def can_read(packet: bytes) -> bool:
+    """Whether Exiv2 finds any property in this XMP packet."""
+    with suppress(RuntimeError), pyexiv2.ImageData(packet) as image:
+        return bool(image.read_xmp("latin-1"))
+    return False
 
 
 def region_names(file: bytes) -> set[str]:

@@ -220,12 +220,20 @@ class Packet(Struct):
         return full("x:xmptk") in self._root.attrib
 
     def serialise(self) -> bytes:
-        """Always UTF-8, which every viewer reads."""
-        if next(self._root.itersiblings(etree.PI, preceding=True), None) is None:
-            self._root.addprevious(etree.PI("xpacket", OPENING))
-            self._root.addnext(etree.PI("xpacket", CLOSING))
-        etree.indent(self._root, " ")
-        return etree.tostring(self._root.getroottree(), encoding="utf-8")
+        """The packet as UTF-8, which every viewer reads. This indents the packet itself too."""
+        return _serialise(self._root)
+
+    def serialise_copy(self) -> bytes:
+        """The same bytes as `serialise` gives, with the packet left exactly as it is."""
+        return _serialise(copy.deepcopy(self._root.getroottree()).getroot())
+
+
+def _serialise(root: Element) -> bytes:
+    if next(root.itersiblings(etree.PI, preceding=True), None) is None:
+        root.addprevious(etree.PI("xpacket", OPENING))
+        root.addnext(etree.PI("xpacket", CLOSING))
+    etree.indent(root, " ")
+    return etree.tostring(root.getroottree(), encoding="utf-8")
 
 
 def _wrapper() -> Element:

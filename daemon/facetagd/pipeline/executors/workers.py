@@ -1,81 +1,63 @@
-"""Worker processes. Each has an executor of its own, so a crash or a hang points to one task."""
+"""The local executor: a worker process that reads photos from disk, and asks the engine's process for the hints.
 
-import sqlite3
+Each worker is a pool of its own, so a crash or a hang points to one batch. The time limit is kept by hand: loky has
+none for a task, and Pebble's pool wakes ten times a second while idle and stops a worker with SIGTERM, which ours
+ignore so that a signal to the whole process group does not look like a bad photo.
+"""
+
 import time
 from concurrent.futures import Future
-from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-from facetagd.domain.face import Face
-from facetagd.domain.file_tags import TagsInFile
-from facetagd.domain.geometry import Frame
-from facetagd.domain.pack import Pack
-from facetagd.errors import BadPhotoError, FacetagdError
-from facetagd.pipeline.executors.process import Process
+from facetagd.pipeline import machine
+from facetagd.pipeline.analysis_types import AnalysisOutcome, HintLookup
+from facetagd.pipeline.executors.interface import AnalysisExecutor, ModelSetup
+from facetagd.pipeline.executors.process import Process, ask_parent
 from facetagd.store.photos import Photo
 
 if TYPE_CHECKING:
     from facetagd.pipeline.examine import Examiner
 
-TIME_LIMIT = 300  # seconds for one task
+TIME_LIMIT = 300  # seconds for one batch, or for loading the models
 
-_examiner: "Examiner"  # in a worker process
-
-
-class Setup(NamedTuple):
-    pack: Pack
-    models_dir: Path
-    state_dir: Path
-    providers: tuple[str, ...]
+_examiner: "Examiner"  # set in a worker process
 
 
-class Examined(NamedTuple):
-    fingerprint: str
-    frame: Frame
-    taken: float | None
-    corrected_taken: float | None  # by a sidecar
-    description: bytes | None
-    faces: list[Face] | None  # None if the picture was analysed before
-    thumbnail: bytes | None
-    packets: list[TagsInFile]
+class Worker(AnalysisExecutor):
+    """The engine's handle on one worker process."""
 
-
-Result = Examined | BaseException
-
-
-class Worker:
-    def __init__(self, setup: Setup) -> None:
-        self._process = Process()
-        self.started = self._process.submit(_start, setup)
-        self.task: tuple[list[Photo], Future[list[Result]]] | None = None
+    def __init__(self, setup: ModelSetup, look_up: HintLookup) -> None:
+        self._process = Process(answer=look_up)
+        self._started = self._process.submit(_load_models, setup)
         self._deadline = 0.0
 
-    def give(self, photos: list[Photo]) -> None:
-        self.task = photos, self._process.submit(_examine, photos)
+    def wait_until_ready(self) -> None:
+        self._started.result(TIME_LIMIT)
+
+    def submit(self, photos: list[Photo]) -> Future[list[AnalysisOutcome]]:
         self._deadline = time.monotonic() + TIME_LIMIT
+        return self._process.submit(_examine, photos)
 
     def kill_if_overdue(self) -> None:
-        if self.task and not self.task[1].done() and time.monotonic() > self._deadline:
+        if self.task and not self.task.outcomes.done() and time.monotonic() > self._deadline:
             self._process.kill()
 
     def close(self) -> None:
         self._process.close()
 
 
-def _start(setup: Setup) -> None:
+def _load_models(setup: ModelSetup) -> None:
+    """Runs in the worker process, which alone needs these heavy imports."""
     global _examiner
+    import cv2
+
     from facetagd.pipeline.examine import Examiner
+    from facetagd.vision.analyser import Analyser
 
-    _examiner = Examiner(setup)
+    cv2.setNumThreads(1)
+    _examiner = Examiner(Analyser(*setup), look_up=ask_parent)
+    machine.release_memory()  # preparing a graph takes 80 MB
 
 
-def _examine(photos: list[Photo]) -> list[Result]:
-    results: list[Result] = []
-    for photo in photos:
-        try:
-            results.append(_examiner.examine(photo))
-        except (FacetagdError, OSError, sqlite3.Error) as error:
-            results.append(error.with_traceback(None))
-        except Exception as error:  # not every kind can be sent
-            results.append(BadPhotoError(f"analysing it failed ({error!r}). Please report this"))
-    return results
+def _examine(photos: list[Photo]) -> list[AnalysisOutcome]:
+    return _examiner.examine(photos)
