@@ -13,6 +13,7 @@ import xxhash
 from PIL import Image
 
 from facetagd.config.load import load
+from facetagd.domain.face import FaceState
 from facetagd.media.watch import Hint
 from facetagd.pipeline.analysis_types import AnalysisOutcome
 from facetagd.pipeline.engine import Engine
@@ -54,6 +55,8 @@ analyse.new_executor, discover.SETTLE = CachingWorker, 0
 
 
 class Library:
+    """A generated library whose true faces and names are known, and the ways to scan and score it."""
+
     def __init__(self, work: Path, kind: str, seed: int, people: int | None = None, bursts: bool = False) -> None:
         self.root = work / f"{kind}-{seed}-{people}-{bursts}"
         CachingWorker.folder = work / "analysed"
@@ -63,18 +66,23 @@ class Library:
                 self._add_bursts(random.Random(seed))
 
     def baseline(self) -> Scores:
+        """The scores of the peer program, which is run only once for each library."""
         kept = self.root / "baseline.jsonl"
         if not kept.exists():
             kept.write_text(run(tool("peer.py", self.root)).output)
         return self.score([json.loads(line) for line in kept.read_text().splitlines()])
 
     def scanned(self) -> Scores:
+        """The scores after one `scan` with a new state folder."""
         with closing(self._fresh_state()) as db:
             scan(db, load(self.root / "config.yaml"), lambda: None)
             return self.score(list(lists.faces(db)))
 
     def one_by_one(self, seed: int) -> Scores:
-        """As a daemon gets them, in a random order and with no night between. Every name ever written is counted."""
+        """The scores when the photos arrive singly, as for a daemon, in random order and with no nightly regrouping.
+
+        A wrong name counts even if it was taken back later.
+        """
         photos, waiting = self.root / "photos", self.root / "waiting"
         db, config = self._fresh_state(), load(self.root / "config.yaml")
         photos.rename(waiting)
@@ -94,16 +102,19 @@ class Library:
                 ever |= set(map(tuple, db.execute("SELECT label, person FROM sightings WHERE state = 'matched'")))
             faces = list(lists.faces(db))
         shutil.rmtree(waiting)
-        gone = ever - {(face["id"], face["person"]) for face in faces if face["state"] == "matched"}
+        gone = ever - {(face["id"], face["person"]) for face in faces if face["state"] == FaceState.MATCHED}
         end = self.score(faces)
         for label, person in gone:
-            again = [face | {"person": person, "state": "matched"} for face in faces if face["id"] == label]
+            again = [face | {"person": person, "state": FaceState.MATCHED} for face in faces if face["id"] == label]
             end["names_wrong"] += self.score(again)["names_wrong"]
         return end
 
     def score(self, faces: list[dict]) -> Scores:
-        """With the suggestions counted too, by scoring them as if they alone were written."""
-        offered = [face | {"state": "matched" if face["state"] == "suggested" else "unknown"} for face in faces]
+        """Score the faces against the truth. Suggestions are scored too, as if they alone were written."""
+        offered = [
+            face | {"state": FaceState.MATCHED if face["state"] == FaceState.SUGGESTED else FaceState.UNKNOWN}
+            for face in faces
+        ]
         counts = score.score(self.root, offered)
         return score.score(self.root, faces) | {
             f"offers_{key}": counts.get(f"names_{key}") for key in ("right", "wrong")

@@ -27,6 +27,7 @@ spent: Counter[str] = Counter()
 
 
 def timed(stage: str, work: Callable, *arguments: object) -> object:
+    """Return `work(*arguments)`, and add its processor time to the stage's total."""
     started = time.process_time()
     result = work(*arguments)
     spent[stage] += time.process_time() - started

@@ -26,6 +26,7 @@ NAMED, CONFIRMED = 40, 12
 
 
 def real_people(library: Path) -> list[np.ndarray]:
+    """The vectors of each person in a scanned lfw library, from the face at the centre of each photo."""
     truth = {photo["path"]: photo for photo in map(json.loads, (library / "truth.jsonl").read_text().splitlines())}
     people = defaultdict(list)
     for directory, name, vector in database.connect(library / "state").execute(
@@ -37,6 +38,7 @@ def real_people(library: Path) -> list[np.ndarray]:
 
 
 def into_pictures(people: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Deal a sequence of faces into pictures, with nobody twice in one. Returns each face's picture number."""
     pictures, present, number = [], set(), 0
     for person, ends in zip(people.tolist(), (rng.random(len(people)) < 0.5).tolist(), strict=True):
         if ends or person in present:
@@ -47,7 +49,7 @@ def into_pictures(people: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 
 def invent(real: list[np.ndarray], count: int, seed: int) -> tuple[np.ndarray, ...]:
-    """Each face's vector, person, year and picture."""
+    """Make up `count` faces that resemble the real ones. Returns each face's vector, person, year and picture."""
     rng = np.random.default_rng(seed)
     centres = np.array([unit(own.mean(axis=0)) for own in real])
     offsets = np.concatenate([(own - own.mean(axis=0)) * (1 - 1 / len(own)) ** -0.5 for own in real if len(own) > 3])
@@ -69,7 +71,7 @@ def invent(real: list[np.ndarray], count: int, seed: int) -> tuple[np.ndarray, .
 
 
 def fill(library: Path, vectors: np.ndarray, people: np.ndarray, years: np.ndarray, pictures: np.ndarray) -> None:
-    """Add them under the folder `gone`, which is offline. The best-known people are named."""
+    """Add invented faces to a library's database, under the offline folder `gone`. The commonest people are named."""
     config = load(library / "config.yaml")
     db, namespace, rng = database.connect(config.state_dir), config.models.load().namespace, np.random.default_rng(0)
     crop, first = db.value("SELECT jpeg FROM crops"), 1_000_000

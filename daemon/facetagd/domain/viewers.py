@@ -1,17 +1,25 @@
-"""What each viewer needs beyond MWG regions and keywords, and where it looks for them."""
+"""The photo viewers that the config can name: where each looks for names, and what it needs to show them.
+
+Every viewer gets MWG regions and keywords. To support another one, add it to VIEWERS.
+"""
 
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-# Where a photo's names can be: in itself, in IMG.jpg.xmp, in IMG.xmp, in the IMG.xmp of a RAW file,
-# or in a JPEG's IPTC keywords. Our record in a file calls those by the same word.
-EMBEDDED, LONG, SHORT, RAW_SHORT, IPTC = "embedded", "long", "short", "raw-short", "iptc"
+# The places where a photo's names can be.
+EMBEDDED = "embedded"  # the XMP in the photo itself
+LONG = "long"  # IMG.jpg.xmp
+SHORT = "short"  # IMG.xmp
+RAW_SHORT = "raw-short"  # the IMG.xmp of a RAW file
+IPTC = "iptc"  # a JPEG's IPTC keywords. Our record in a file calls them by the same word.
 ANYWHERE = (EMBEDDED, LONG, SHORT, RAW_SHORT)
 
 
 class Viewer(NamedTuple):
-    reads: tuple[str, ...]
-    needs: tuple[str, ...] = ()  # XMP properties, or IPTC keywords
+    """What one viewer reads, and which optional fields must be written for it."""
+
+    reads: tuple[str, ...]  # places, from those above
+    needs: tuple[str, ...] = ()  # XMP properties, or IPTC for a JPEG's IPTC keywords
 
 
 VIEWERS = {
@@ -29,17 +37,23 @@ VIEWERS = {
 
 
 def needed_by(viewers: Iterable[str]) -> frozenset[str]:
+    """The optional fields that at least one of these viewers needs."""
     return frozenset(field for viewer in viewers for field in VIEWERS[viewer].needs)
 
 
 def raw_sidecars(viewers: Collection[str]) -> list[str]:
-    """The kinds of sidecar that a RAW file gets if it has none."""
+    """The kinds of sidecar to create for a RAW file that has none, so that all these viewers find one."""
     reading = [VIEWERS[viewer].reads for viewer in viewers]
     short = any(RAW_SHORT in reads and LONG not in reads for reads in reading)
     long = not short or any(LONG in reads and RAW_SHORT not in reads for reads in reading)
-    return [LONG] * long + [RAW_SHORT] * short
+    kinds = []
+    if long:
+        kinds.append(LONG)
+    if short:
+        kinds.append(RAW_SHORT)
+    return kinds
 
 
 def blind_to_sidecars(viewers: Iterable[str]) -> list[str]:
-    """Those that show no name from a JPEG's sidecar."""
+    """The viewers among these that show no name from a JPEG's sidecar."""
     return [viewer for viewer in viewers if LONG not in VIEWERS[viewer].reads]

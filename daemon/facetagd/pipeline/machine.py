@@ -1,4 +1,4 @@
-"""Being a good neighbour on a small machine."""
+"""Limiting what the work takes of a small machine: its priority, its memory and the number of workers."""
 
 import ctypes
 import os
@@ -12,7 +12,7 @@ MOST_WORKERS = 8
 
 
 def yield_to_others() -> None:
-    """The lowest priority for the processor and the disks. Children inherit it."""
+    """Give this process the lowest priority for the processor and the disks. Children inherit it."""
     import psutil
 
     os.nice(19)
@@ -21,24 +21,25 @@ def yield_to_others() -> None:
 
 
 def release_memory() -> None:
-    """After a large job. glibc otherwise keeps what was freed."""
+    """Return freed memory to the system after a large job. glibc otherwise keeps it."""
     ctypes.CDLL(None).malloc_trim(0)
 
 
 def default_workers(cgroups: Path = CGROUPS, membership: Path = Path("/proc/self/cgroup")) -> int:
-    """Half of the cores that this process may use, if there is memory for them."""
+    """The number of workers if the config names none: half of the usable cores, if there is memory for them."""
     cores = [float(len(os.sched_getaffinity(0)))]
     memory = [float(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))]
     for folder in _own_cgroups(cgroups, membership):
         memory += _numbers(folder / "memory.max") + _numbers(folder / "memory.high")
         memory += _numbers(folder / "memory.limit_in_bytes")
         quota = _numbers(folder / "cpu.max") + _numbers(folder / "cpu.cfs_quota_us", folder / "cpu.cfs_period_us")
-        cores += [quota[0] / quota[1]] if len(quota) == 2 else []
+        if len(quota) == 2:
+            cores.append(quota[0] / quota[1])
     return max(1, int(min(min(cores) / 2, min(memory) / MEMORY_FOR_EACH, MOST_WORKERS)))
 
 
 def _own_cgroups(root: Path, membership: Path) -> Iterator[Path]:
-    """Of versions 1 and 2, with those above them, whose limits hold too."""
+    """The folders of this process's cgroups (version 1 or 2) and of their ancestors, whose limits hold too."""
     with suppress(OSError):
         for line in membership.read_text().splitlines():
             _, controllers, path = line.split(":", 2)
@@ -47,7 +48,7 @@ def _own_cgroups(root: Path, membership: Path) -> Iterator[Path]:
 
 
 def _numbers(*files: Path) -> list[float]:
-    """Without those that stand for no limit."""
+    """The numbers in these cgroup files, without `max` and `-1`, which mean no limit. Empty if one is missing."""
     try:
         return [float(word) for file in files for word in file.read_text().split() if word.isdigit()]
     except OSError:

@@ -1,4 +1,4 @@
-"""The time of capture that a viewer has put into a sidecar, where it beats the camera's."""
+"""Reading the time of capture that a viewer has put into a sidecar. It overrides the camera's."""
 
 import re
 from contextlib import suppress
@@ -13,7 +13,10 @@ FIRST_YEAR = 1826  # of photography. Programs write an earlier one for "unknown"
 
 
 def corrected(sidecar: Packet, camera: float | None) -> float | None:
-    """In seconds, read as UTC. None if the sidecar has no date, or only repeats the camera's less precisely."""
+    """The sidecar's time of capture, in seconds since the epoch and read as UTC.
+
+    None if the sidecar has no date, or only repeats the `camera`'s time, perhaps less precisely.
+    """
     for name in PROPERTIES:
         if not (found := DATE.match(sidecar.text(name) or "")):
             continue

@@ -1,4 +1,7 @@
-"""What a photo says of itself in XMP, IPTC and EXIF, gathered into one packet. It seeds the photo's sidecars."""
+"""A photo's description: its caption, keywords, rating and the like from XMP, IPTC and EXIF, as one XMP packet.
+
+New sidecars start as a copy of it (see seed.py). Throughout this package, "older" means IPTC and EXIF.
+"""
 
 import re
 from collections.abc import Mapping
@@ -10,8 +13,9 @@ from facetagd.xmp.packet import Packet, full
 from facetagd.xmp.record import OURS, PROPERTY, Record
 from facetagd.xmp.strip import read_record
 
-FROM_OLDER = "facetagd:FromOlder"  # lists the properties that the photo's XMP lacks
-# Dates would override the photo's own. The rest describe its file, its camera or how it is developed.
+FROM_OLDER = "facetagd:FromOlder"  # lists the properties that came from IPTC or EXIF
+# The properties that are left out. Dates would override the photo's own. The rest describe its file, its camera or
+# how it is developed.
 NOT_DESCRIPTIVE = re.compile(
     r"\}.*(Date|Time[sS]tamp)"
     r"|^\{https?://(ns\.google\.com|ns\.apple\.com|ns\.samsung\.com|cipa\.jp|www\.dji\.com|darktable\.sf\.net)/"
@@ -19,7 +23,7 @@ NOT_DESCRIPTIVE = re.compile(
     r"|^\{http://ns\.adobe\.com/exif/1\.0/\}(?!GPS|UserComment)"
     r"|\}(format|date|Thumbnails|DocumentAncestors|ICCProfile|ColorMode|LegacyIPTCDigest)$"
 )
-# Where XMP has no value, the first of these that has one: the kind of array, and the keys in Exiv2.
+# For an XMP property with no value: its kind of array, and the Exiv2 keys to try instead, in order.
 OLDER_FIELDS: Mapping[str, tuple[str | None, tuple[str, ...]]] = {
     "dc:title": ("Alt", ("Iptc.Application2.ObjectName", "Exif.Image.XPTitle")),
     "dc:description": ("Alt", ("Iptc.Application2.Caption", "Exif.Image.ImageDescription", "Exif.Image.XPComment")),
@@ -37,11 +41,15 @@ OLDER_FIELDS: Mapping[str, tuple[str | None, tuple[str, ...]]] = {
 
 
 def build(metadata: exiv.Metadata, embedded: Packet) -> bytes | None:
-    """If the photo has names of ours, they are in it with their record, which tells how to take them out."""
+    """Serialise the description of a photo, given its parsed XMP as `embedded`. None if there is nothing to say.
+
+    Names of ours in the photo are included with their record, which tells how to take them out.
+    """
     packet = Packet()
-    for name in embedded.names() if metadata.is_valid else ():  # or the sidecar would be unreadable too
-        if name.startswith(OURS) or (PROPERTY.fullmatch(name) and not NOT_DESCRIPTIVE.search(name)):
-            packet.copy(name, embedded)
+    if metadata.is_valid:  # a copy of invalid XMP would make the sidecar unreadable too
+        for name in embedded.names():
+            if name.startswith(OURS) or (PROPERTY.fullmatch(name) and not NOT_DESCRIPTIVE.search(name)):
+                packet.copy(name, embedded)
     for name, (kind, keys) in OLDER_FIELDS.items():
         values = next(filter(None, map(metadata.values, keys)), None)
         if not values or any(packet.texts(name)):
@@ -61,7 +69,7 @@ def build(metadata: exiv.Metadata, embedded: Packet) -> bytes | None:
 
 
 def older_keywords(metadata: exiv.Metadata, record: Record) -> list[str]:
-    """The keywords in a photo's IPTC and EXIF, less our names and a viewer's copies of them."""
+    """The keywords in a photo's IPTC and EXIF, without our names and a viewer's copies of them."""
     ours = _added_to(IPTC, record) | {entry.person for entry in record.entries if entry.introduced}
     windows = [word.strip() for text in metadata.values("Exif.Image.XPKeywords") for word in text.split(";")]
     words = dict.fromkeys(metadata.values("Iptc.Application2.Keywords") + windows)
@@ -69,4 +77,5 @@ def older_keywords(metadata: exiv.Metadata, record: Record) -> list[str]:
 
 
 def _added_to(field: str, record: Record) -> set[str]:
+    """The keywords that the record says we put into this field."""
     return {text for where, text in (*record.keywords, *record.copies) if where == field}

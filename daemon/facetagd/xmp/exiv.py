@@ -1,4 +1,4 @@
-"""Exiv2, the library that digiKam and darktable read with. It only ever sees bytes in memory."""
+"""Reading metadata with Exiv2, the library that digiKam and darktable use. It is only given bytes, never a path."""
 
 import re
 from contextlib import suppress
@@ -15,11 +15,14 @@ NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]"
 
 @dataclass
 class Metadata:
+    """A photo's raw XMP, and its IPTC and EXIF fields, as Exiv2 reads them."""
+
     xmp: bytes = b""
     is_valid: bool = False  # whether viewers can read that XMP
     older: dict[str, str | list[str]] = field(default_factory=dict)  # IPTC and EXIF, as Latin-1
 
     def values(self, key: str) -> list[str]:
+        """The non-empty texts of an IPTC or EXIF key, decoded, without characters that XML forbids."""
         found = self.older.get(key) or []
         texts = [found] if isinstance(found, str) else found
         if not key.startswith("Exif.Image.XP"):  # those are UTF-16, and come decoded

@@ -1,4 +1,4 @@
-"""Names as keywords: in flat lists, and in the hierarchies that digiKam and Lightroom prefer."""
+"""Writing and removing names as keywords: in flat lists, and in the hierarchies that digiKam and Lightroom prefer."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -6,7 +6,7 @@ from xml.sax.saxutils import escape
 
 from facetagd.domain import names
 from facetagd.xmp.packet import Packet
-from facetagd.xmp.record import Entry, Record
+from facetagd.xmp.record import Record, RecordEntry
 
 SUBJECT, PERSON_IN_IMAGE = "dc:subject", "Iptc4xmpExt:PersonInImage"
 TAGS_LIST, HIERARCHICAL_SUBJECT = "digiKam:TagsList", "lr:hierarchicalSubject"
@@ -27,7 +27,7 @@ def add(
     older: Sequence[str] = (),
     parents: dict[str, list[str]] | None = None,
 ) -> None:
-    """Add the names to each list. Hierarchies are extended where they exist, and made only where `needed`.
+    """Add the names to each keyword list, and to the record. A missing hierarchy is made only if it is `needed`.
 
     Readers take only the first list that they find, so a new one also gets all the keywords of the others, and
     the `older` ones from IPTC and EXIF. `parents` says where in a hierarchy a name belongs, if it is not there yet.
@@ -42,10 +42,10 @@ def add(
         if field not in packet:
             record.made.append(field)
         array = packet.make_array(field, "Seq" if field == TAGS_LIST else "Bag")
-        hidden = [_joined(path, separator) for path in paths] if separator else older if field == SUBJECT else []
-        for text in () if array.texts() else dict.fromkeys(hidden):
-            array.add_text(text)
-            record.copies.append((field, text))
+        if not array.texts():
+            for text in dict.fromkeys(_hidden_by(field, paths, older)):
+                array.add_text(text)
+                record.copies.append((field, text))
         present = array.texts()
         for name in people:
             if not any(_ends_in(field, text, name) for text in present):
@@ -55,7 +55,11 @@ def add(
 
 
 def strip(packet: Packet, record: Record, older: Sequence[str] = ()) -> None:
-    """Take out the keywords that the record lists, but for a copy whose original has gone."""
+    """Remove the keywords that the record says we added.
+
+    Other programs' keywords that we copied into a new list go too, unless one of them has since left the list that it
+    was copied from.
+    """
     for field, text in record.keywords:
         if field in FIELDS and (array := packet.array(field)):
             array.remove_text(text)
@@ -75,7 +79,7 @@ def strip(packet: Packet, record: Record, older: Sequence[str] = ()) -> None:
 
 
 def named(packet: Packet, name: str) -> Iterator[Keyword]:
-    """Every keyword that is this name, or ends in it."""
+    """Every keyword that is this name, or is a path in a hierarchy that ends in it."""
     for field in (*FIELDS, *REPEATED_IN):
         yield from ((field, text) for text in packet.texts(field) if _ends_in(field, text, name))
 
@@ -100,6 +104,7 @@ def remove_name(packet: Packet, name: str, lasting: Collection[str]) -> list[Key
 
 
 def put_back(packet: Packet, field: str, text: str) -> None:
+    """Restore one keyword that `remove_name` took out."""
     if field == CATEGORIES:
         # The whole text was kept, so it goes back only if nobody has added a category since.
         if set(re.findall(">([^<]+)", packet.text(field) or "")) <= set(re.findall(">([^<]+)", text)):
@@ -109,12 +114,12 @@ def put_back(packet: Packet, field: str, text: str) -> None:
 
 
 def parents_of(found: Collection[Keyword]) -> list[str] | None:
-    """Where in a hierarchy these keywords stand, such as People/Family."""
+    """The path above the first of these keywords that is in a hierarchy, such as ["People", "Family"]."""
     paths = (text.split(SEPARATORS[field]) for field, text in found if field in SEPARATORS)
     return next((path[:-1] for path in paths if len(path) > 1), None)
 
 
-def was_introduced(packet: Packet, record: Record, entry: Entry) -> bool:
+def was_introduced(packet: Packet, record: Record, entry: RecordEntry) -> bool:
     """Whether the name was new to the file when we wrote it. For a record of 0.2.0, that is inferred."""
     if record.version or entry.introduced or not entry.is_written or entry.theirs:
         return entry.introduced
@@ -127,7 +132,7 @@ def was_introduced(packet: Packet, record: Record, entry: Entry) -> bool:
 
 
 def _paths(packet: Packet, older: Sequence[str]) -> list[list[str]]:
-    """Every keyword that the packet has, as a path."""
+    """Every keyword of the packet, as a path in a hierarchy. A flat keyword is a path of one part."""
     paths = [
         text.split(SEPARATORS[field]) for field in (TAGS_LIST, HIERARCHICAL_SUBJECT) for text in packet.texts(field)
     ]
@@ -135,7 +140,15 @@ def _paths(packet: Packet, older: Sequence[str]) -> list[list[str]]:
     return paths + [[text] for text in packet.texts(SUBJECT) or older if text not in covered]
 
 
+def _hidden_by(field: str, paths: list[list[str]], older: Sequence[str]) -> Sequence[str]:
+    """The keywords that readers would no longer see once this list exists, as they are spelled in it."""
+    if separator := SEPARATORS.get(field):
+        return [_joined(path, separator) for path in paths]
+    return older if field == SUBJECT else []
+
+
 def _path_of(name: str, paths: list[list[str]], parents: dict[str, list[str]]) -> list[str]:
+    """Where a name goes in a hierarchy: where it already is, or under its `parents`, or under People."""
     existing = (path for path in paths if len(path) > 1 and names.key(path[-1]) == names.key(name))
     return next(existing, [*parents.get(name, ["People"]), name])
 
@@ -145,11 +158,12 @@ def _joined(path: list[str], separator: str) -> str:
 
 
 def _dashed(keys: Collection[str]) -> set[str]:
-    """As they stand in a hierarchy, where they cannot hold its separator."""
+    """The keys as they are spelled in a hierarchy, where a dash replaces the separator."""
     return {key.replace(separator, "-") for key in keys for separator in "/|"}
 
 
 def _leaf(field: str, text: str) -> str:
+    """The last part of a keyword's path, as a key for comparing names."""
     return names.key(text.split(SEPARATORS[field])[-1] if field in SEPARATORS else text)
 
 

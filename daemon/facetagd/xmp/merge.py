@@ -16,7 +16,7 @@ from facetagd.errors import TagError
 from facetagd.xmp import keywords, overrule, seed, taken_back
 from facetagd.xmp.overrule import Overruled
 from facetagd.xmp.packet import Packet
-from facetagd.xmp.record import Entry, EntryState, Record
+from facetagd.xmp.record import EntryState, Record, RecordEntry
 from facetagd.xmp.regions import DIMENSIONS, MWG, SCHEMAS, Region, Schema, on_face
 from facetagd.xmp.strip import adopt, names_to_clear, read_record, strip
 from facetagd.xmp.wanted import Tag, Wanted
@@ -33,8 +33,10 @@ class Holder(Enum):
 
 
 class Merged(NamedTuple):
+    """The result of a merge: the new packet, and what the ledger needs to know of the change."""
+
     packet: bytes
-    before: Record  # the one that the file had
+    before: Record  # the record that the file had
     record: Record
     originals: dict[str, str]  # other programs' texts that are overruled in it, by hash
     cleared: list[str]  # names that must also leave the photo's IPTC keywords
@@ -47,9 +49,10 @@ def merge(
     older: Sequence[str] = (),
     in_iptc: Sequence[str] | None = None,
 ) -> Merged | None:
-    """The packet with the wanted names in it, or None if it already says the right thing.
+    """Merge the wanted names into the `existing` packet. Returns None if it already says the right thing.
 
-    `older` are a photo's own IPTC and EXIF keywords. With those `in_iptc`, the record lists the names to add there.
+    `older` are the photo's own IPTC and EXIF keywords. If `in_iptc`, its present IPTC keywords, is given, the record
+    also lists the names to add there. Raises TagError if the merge could not be undone without loss.
     """
     packet = Packet(existing)
     untouched = packet.digests()
@@ -93,7 +96,7 @@ def merge(
 
 
 def _originals(old: Record, wanted: Wanted) -> dict[str, str]:
-    """The texts to put back. On the face of someone who is forgotten, no earlier name returns."""
+    """The overruled texts to put back, by hash. On the face of someone who is forgotten, no earlier name returns."""
     forgotten = [wanted.frame.to_stored(tag.box) for tag in wanted.tags if tag.state == EntryState.FORGOTTEN]
     entries = [entry for entry in old.entries if all(entry.box.overlap(box) < SAME_FACE for box in forgotten)]
     known = wanted.history.originals
@@ -101,7 +104,7 @@ def _originals(old: Record, wanted: Wanted) -> dict[str, str]:
 
 
 def _begin(packet: Packet, old: Record, wanted: Wanted, holder: Holder, is_new: bool) -> tuple[Record, Frame]:
-    """A record with no entries yet, and the frame in which the packet's regions are read. A sidecar is seeded."""
+    """Start the new record, and find the frame in which the packet's regions are read. This seeds a sidecar."""
     record = Record(wanted.picture)
     if holder in (Holder.PHOTO, Holder.PHOTO_LEFT_ALONE):  # in a photo, nothing counts as our copy
         return record, wanted.frame
@@ -129,6 +132,7 @@ def _tags_for(holder: Holder, old: Record, wanted: Wanted, frame: Frame) -> list
 def _add_names(
     packet: Packet, tags: list[Tag], overruled: list[Overruled], schemas: list[Schema], frame: Frame, record: Record
 ) -> None:
+    """Put each name on its face's region, adding one where there is none, and note in the record what was done."""
     theirs = {schema: schema.regions(packet) for schema in schemas}
     written = [tag for tag in tags if tag.is_written]
     for tag in written:
@@ -143,10 +147,11 @@ def _add_names(
             continue
         # digiKam shows a face twice if the schemas differ by a pixel. So an existing box is used for both,
         # and where even that could be rounded two ways, only a region that cannot be done without is added.
-        entry = Entry(tag.name, next((region.box for region in here.values() if region.box), tag.box), tag.state)
+        entry = RecordEntry(tag.name, next((region.box for region in here.values() if region.box), tag.box), tag.state)
         entry.decided, entry.renamed, entry.former = tag.decided, tag.renamed, sorted(tag.former)
         entry.theirs = [s.key for s in schemas if (here[s].name if s in here else s in elsewhere)]
-        addable = schemas if frame.rounds_surely(entry.box) else [] if is_named else [MWG]
+        essential = [] if is_named else [MWG]
+        addable = schemas if frame.rounds_surely(entry.box) else essential
         for schema in schemas:
             if region := here.get(schema):
                 theirs[schema].remove(region)
@@ -168,7 +173,7 @@ def _named_elsewhere(regions: list[Region], tag: Tag, tags: list[Tag]) -> bool:
     )
 
 
-def _is_introduced(entry: Entry, packet: Packet, old: Record, older: Sequence[str]) -> bool:
+def _is_introduced(entry: RecordEntry, packet: Packet, old: Record, older: Sequence[str]) -> bool:
     """Whether the name is in the file through us alone. Our own keywords must not be in the packet yet."""
     if any(names.key(own.person) == names.key(entry.person) and own.introduced for own in old.entries):
         return True
@@ -179,33 +184,37 @@ def _is_introduced(entry: Entry, packet: Packet, old: Record, older: Sequence[st
 def _note_overruled(
     record: Record, old: Record, overruled: list[Overruled], originals: dict[str, str], wanted: Wanted
 ) -> None:
-    """Note in the entries what was overruled now, and carry on what the ledger has lost the text of."""
+    """Note in the record what was overruled now, and keep the earlier notes whose text the ledger has lost."""
     for found in overruled:
         tag = found.tag
         person = tag.name if tag.is_written else tag.digest
         own = [e for e in record.entries if e.person == person and e.box.overlap(tag.box) >= SAME_FACE]
         if not own:
             state = EntryState.WITHDRAWN if tag.is_written else tag.state
-            own = [Entry(tag.digest, tag.box, state, decided=tag.decided)]
+            own = [RecordEntry(tag.digest, tag.box, state, decided=tag.decided)]
             record.entries += own
         own[0].overruled += found.hashes
-    for earlier in old.entries if old.picture == wanted.picture and wanted.allowed_hashes is None else ():
+    if old.picture != wanted.picture or wanted.allowed_hashes is not None:
+        return
+    for earlier in old.entries:
         lost = [(where, digest) for where, digest in earlier.overruled if digest not in originals]
         if heir := next((entry for entry in record.entries if entry.box.overlap(earlier.box) >= SAME_FACE), None):
             heir.overruled += lost
 
 
 def _leave_last_box(packet: Packet, record: Record, standing: list[Box]) -> None:
-    """Immich and PhotoPrism keep a face whose region merely disappears, so the last box stays, with no name.
+    """Keep one region with no name if the last name was taken back.
 
-    One that was deleted in a viewer is not brought back.
+    Immich and PhotoPrism keep a face whose region merely disappears. Only a box that is still `standing` in the file is
+    kept, so one that was deleted in a viewer is not brought back.
     """
     gone = (entry for entry in record.entries if not entry.is_written and entry.box in standing)
     if (last := next(gone, None)) and not MWG.regions(packet):
         _add_region(packet, MWG, last, record)
 
 
-def _add_region(packet: Packet, schema: Schema, entry: Entry, record: Record) -> Region:
+def _add_region(packet: Packet, schema: Schema, entry: RecordEntry, record: Record) -> Region:
+    """Add a region with no name, and note in the entry and the record what was made for it."""
     if schema.holder not in packet:
         record.made.append(schema.holder)
     if schema.listing not in packet.make_struct(schema.holder):
@@ -228,7 +237,10 @@ def _add_keywords(
     in_iptc: Sequence[str] | None,
     parents: dict[Box, list[str] | None],
 ) -> None:
-    """A face's new name takes the place in a hierarchy that its old one had, which `parents` has by box."""
+    """Add the record's names as keywords.
+
+    A face's new name takes the place in a hierarchy that its old one had, which `parents` gives for each box.
+    """
     by_name = {
         entry.person: path
         for entry in record.entries
@@ -242,11 +254,10 @@ def _add_keywords(
 
 
 def _keep_later_times(record: Record, old: Record) -> None:
-    """A state folder that is older than the file must not set the file's times back."""
+    """Keep the file's times of decision and renaming where they are later, as when the state folder is older."""
     for entry, earlier in itertools.product(record.entries, old.entries):
-        if (entry.person, entry.state) == (earlier.person, earlier.state) and entry.box.overlap(
-            earlier.box
-        ) >= SAME_FACE:
+        says_the_same = (entry.person, entry.state) == (earlier.person, earlier.state)
+        if says_the_same and entry.box.overlap(earlier.box) >= SAME_FACE:
             entry.decided, entry.renamed = max(entry.decided, earlier.decided), max(entry.renamed, earlier.renamed)
 
 
@@ -258,7 +269,7 @@ def _check_reversible(
     older: Sequence[str],
     ours: list[str],
 ) -> None:
-    """Taking our names out of the result must leave what was there."""
+    """Raise TagError unless stripping our names from the result leaves all that was `theirs` before."""
     packet = Packet(result)
     strip(packet, picture, originals, older, staying=ours)
     if lost := sorted(name for name, _ in set(theirs) - set(packet.digests())):

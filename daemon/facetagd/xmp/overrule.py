@@ -15,7 +15,7 @@ from facetagd.xmp.wanted import Tag
 
 @dataclass
 class Overruled:
-    """What was taken off one face."""
+    """The names and keywords of another program that were removed from one face because of a tag."""
 
     tag: Tag
     texts: list[tuple[str, str]] = field(default_factory=list)  # each with its schema or property
@@ -23,13 +23,18 @@ class Overruled:
 
     @property
     def hashes(self) -> list[tuple[str, str]]:
+        """The `texts` as our record keeps them: each schema or property, with the hash of its text."""
         return [(where, names.exact_hash(text)) for where, text in self.texts]
 
 
 def clear_names(packet: Packet, tags: list[Tag], older: Sequence[str]) -> list[Overruled]:
-    """Leave each overruled region without a name, and remove the keywords that went with it. Boxes are stored ones."""
+    """Remove other programs' names that the tags overrule, with their keywords, and return what was removed.
+
+    The regions stay, with no name. The tags' boxes are in the stored frame, and `older` are the photo's IPTC and EXIF
+    keywords.
+    """
     found: list[Overruled] = []
-    for tag in sorted(tags, key=lambda tag: not tag.is_written):  # a face's new name takes its rejections with it
+    for tag in sorted(tags, key=lambda tag: not tag.is_written):  # a face's new name goes before its rejections
         overruled = Overruled(tag)
         for schema in SCHEMAS:
             region = on_face(schema.regions(packet), tag.box)
@@ -58,5 +63,5 @@ def gives_way(name: str, tag: Tag) -> bool:
 
 
 def _is_nearest(overlap: Callable[[Box], float], tag: Tag, tags: list[Tag]) -> bool:
-    """Where two faces are close together, a region belongs to the one that it overlaps more."""
+    """Whether a region overlaps this tag's face, and no other face more. That matters where faces are close."""
     return overlap(tag.box) >= max(SAME_FACE, *(overlap(other.box) for other in tags))

@@ -46,6 +46,7 @@ PREFIXES = {uri: prefix for prefix, uri in NAMESPACES.items()}
 
 @lru_cache(1024)
 def full(name: str) -> str:
+    """Expand `prefix:Name` to lxml's `{namespace}Name`. Any other name is returned as it is."""
     if name.startswith("{") or ":" not in name:
         return name
     prefix, local = name.split(":")
@@ -61,7 +62,7 @@ OPENING, CLOSING = 'begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"', 'end="w"'
 
 
 class Struct:
-    """Named fields. RDF spells each as an attribute or as an element, in one holder or several."""
+    """An XMP struct: named fields. RDF spells each as an attribute or an element, in one holder element or several."""
 
     def __init__(self, element: Element) -> None:
         self.element = element
@@ -71,6 +72,7 @@ class Struct:
         return list(self.element.iterchildren(DESCRIPTION)) or [self.element]
 
     def names(self) -> list[str]:
+        """The names of the fields, as `{namespace}Name`."""
         return [name for holder in self._holders for name, _ in _fields(holder)]
 
     def __contains__(self, name: str) -> bool:
@@ -81,11 +83,12 @@ class Struct:
         return value if value is None or isinstance(value, str) else _text(value)
 
     def digest(self, name: str) -> str | None:
-        """Equal for equal values, however they are spelled and ordered."""
+        """A hash of a field's value, or None if it is absent. It ignores how RDF spells and orders the value."""
         value = self._get(name)
         return None if value is None else _digest(value)
 
     def digests(self) -> list[tuple[str, str]]:
+        """The name and the digest of every field, sorted, for comparing two structs."""
         return sorted((name, _digest(value)) for holder in self._holders for name, value in _fields(holder))
 
     def struct(self, name: str) -> "Struct | None":
@@ -98,7 +101,7 @@ class Struct:
         return None if found is None else Array(found)
 
     def texts(self, name: str) -> list[str]:
-        """An array's items. Some programs write a single item with no array around it."""
+        """The items of an array field. Some programs write a single item with no array around it."""
         if array := self.array(name):
             return array.texts()
         return [text] if (text := self.text(name)) else []
@@ -108,6 +111,7 @@ class Struct:
         self._add(name).text = text
 
     def make_struct(self, name: str) -> "Struct":
+        """The struct in this field. It is created if need be, in place of any plain text."""
         if found := self.struct(name):
             return found
         self.remove(name)
@@ -116,6 +120,7 @@ class Struct:
         return Struct(element)
 
     def make_array(self, name: str, kind: str = "Bag") -> "Array":
+        """The array in this field. It is created if need be, and a plain text becomes its first item."""
         if found := self.array(name):
             return found
         if (struct := self.struct(name)) and len(struct.element):
@@ -135,7 +140,7 @@ class Struct:
                 self.make_array(name, kind).add_text(text)
 
     def copy(self, name: str, source: "Struct") -> None:
-        """Make this field what it is in `source`, which may be absent."""
+        """Replace this field with a copy of the one in `source`, or remove it if `source` has none."""
         self.remove(name)
         if (value := source._get(name)) is None:
             return
@@ -177,6 +182,8 @@ class Struct:
 
 
 class Array:
+    """An XMP array: an rdf:Bag, rdf:Seq or rdf:Alt."""
+
     def __init__(self, element: Element) -> None:
         self.element = element
 
@@ -193,6 +200,7 @@ class Array:
             item.set(LANGUAGE, "x-default")
 
     def remove_text(self, text: str) -> None:
+        """Remove the first item with this text, if there is one."""
         for item in self.element.iterchildren(ITEM):
             if _text(item) == text:
                 self.element.remove(item)
@@ -203,7 +211,7 @@ class Array:
 
 
 class Packet(Struct):
-    """A whole XMP packet, whose fields are its properties."""
+    """A whole XMP packet, whose fields are its properties. Raises TagError for data that is not usable XMP."""
 
     def __init__(self, data: bytes | None = None) -> None:
         self._root = _parse(data) if data and data.strip() else _wrapper()
@@ -216,7 +224,7 @@ class Packet(Struct):
 
     @property
     def names_its_writer(self) -> bool:
-        """exiftool, Exiv2 and Adobe's programs each sign a packet that they save. We do not."""
+        """Whether another program has saved the packet. exiftool, Exiv2 and Adobe's sign it, and we do not."""
         return full("x:xmptk") in self._root.attrib
 
     def serialise(self) -> bytes:

@@ -1,4 +1,7 @@
-"""What a file's new content must be. Nothing here writes."""
+"""Planning a write: each function reads a photo or sidecar, and returns its new content as a FileChange.
+
+They return None if the file needs no change. Nothing here writes.
+"""
 
 import os
 import stat
@@ -24,6 +27,8 @@ from facetagd.xmp.wanted import Wanted
 
 @dataclass(frozen=True)
 class FileChange:
+    """A planned change to one file: its content and our record in it, before and after."""
+
     path: Path
     stamp: Stamp | None  # None for a new sidecar
     before: bytes | None  # the whole file
@@ -35,7 +40,7 @@ class FileChange:
 
     @property
     def takes_back(self) -> bool:
-        """Whether the file says something that it must not, for as long as this change is not made."""
+        """Whether the change removes or overrules something, so that the file is wrong until it is made."""
         is_emptied = bool(self.record_before.picture) and not self.record.picture
         gone = _mentions(self.record_before) - _mentions(self.record)
         newly_overruled = self.originals.keys() - _mentions(self.record_before)
@@ -43,6 +48,7 @@ class FileChange:
 
     @property
     def summary(self) -> str:
+        """The change in a few words, such as "add Ann, remove Bea"."""
         before, after = set(self.record_before.names), set(self.record.names)
         steps = [f"add {name}" for name in sorted(after - before)] + [f"remove {n}" for n in sorted(before - after)]
         if self.after is None:
@@ -51,6 +57,7 @@ class FileChange:
 
 
 def read_sidecar(path: Path, stamp: Stamp) -> bytes:
+    """A sidecar's bytes. Raises TagError for a link or an oversized file, and ChangedError for a wrong stamp."""
     if os.path.lexists(path) and not stat.S_ISREG(path.lstat().st_mode):
         raise TagError("it is a link, or not an ordinary file. Replace it with the file itself")
     if stamp.size > MAX_BYTES:
@@ -59,6 +66,7 @@ def read_sidecar(path: Path, stamp: Stamp) -> bytes:
 
 
 def tag_sidecar(path: Path, stamp: Stamp | None, wanted: Wanted, holder: Holder = Holder.SIDECAR) -> FileChange | None:
+    """Plan to merge the wanted names into a sidecar. With no `stamp`, the sidecar is new."""
     before = read_sidecar(path, stamp) if stamp else None
     if not (merged := merge(before, wanted, holder)):
         return None
@@ -70,6 +78,10 @@ def tag_sidecar(path: Path, stamp: Stamp | None, wanted: Wanted, holder: Holder 
 def untag_sidecar(
     path: Path, stamp: Stamp, wanted: Wanted, earlier: Sequence[bytes], holder: Holder = Holder.SIDECAR
 ) -> FileChange | None:
+    """Plan to take all of ours out of a sidecar, and to delete it if nothing else is in it.
+
+    If one of its `earlier` forms says the same as what is left, that form comes back byte for byte.
+    """
     before = read_sidecar(path, stamp)
     if not (restored := restore(before, wanted, holder)):
         return None
@@ -80,6 +92,7 @@ def untag_sidecar(
 
 
 def delete_if_only_a_copy(path: Path, stamp: Stamp, moved_photo: Wanted | None) -> FileChange | None:
+    """Plan to delete a left-behind sidecar, if it holds only our names and a copy of its photo's description."""
     before = read_sidecar(path, stamp)
     if not is_only_a_copy(before, moved_photo):
         return None
@@ -87,7 +100,7 @@ def delete_if_only_a_copy(path: Path, stamp: Stamp, moved_photo: Wanted | None) 
 
 
 def tag_photo(path: Path, stamp: Stamp, wanted: Wanted, holder: Holder) -> FileChange | None:
-    """Raises TagError with the reason why this photo cannot hold its names itself."""
+    """Plan to merge the wanted names into the photo itself. Raises TagError with the reason if it cannot hold them."""
     before = _read_photo(path, stamp)
     packet = embed.read_packet(before)
     old = _record_in(packet, wanted)
@@ -109,6 +122,7 @@ def tag_photo(path: Path, stamp: Stamp, wanted: Wanted, holder: Holder) -> FileC
 
 
 def untag_photo(path: Path, stamp: Stamp, wanted: Wanted, earlier: Sequence[bytes]) -> FileChange | None:
+    """Plan to take all of ours out of a photo. `earlier` are the former parts that held its XMP, to reuse if equal."""
     before = _read_photo(path, stamp)
     packet = embed.read_packet(before)
     if not (old := _record_in(packet, wanted)).picture:
@@ -140,6 +154,7 @@ def packet_with_record(path: Path, stamp: Stamp, has_history: bool) -> Packet:
 
 
 def mentions_our_namespace(path: Path) -> bool:
+    """Whether a file shows a sign of our record. It is not parsed, so this works for broken XMP too."""
     with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
         return _mentions_our_namespace(file.read(MAX_BYTES) or b"")
 
@@ -164,22 +179,25 @@ def _is_urgent(merged: Merged) -> bool:
 
 
 def _record_in(data: bytes | None, wanted: Wanted) -> Record:
+    """Our record in this XMP, or the ledger's if another program has dropped it."""
     packet = Packet(data)
     adopt(packet, wanted.history)
     return read_record(packet)
 
 
 def _in_iptc(record: Record) -> list[str]:
+    """The names that the record says we added to the IPTC keywords."""
     return [text for where, text in record.keywords if where == IPTC]
 
 
 def _overruled_in_iptc(record: Record, originals: Mapping[str, str]) -> list[str]:
+    """Other programs' IPTC keywords that the record says we removed."""
     pairs = (pair for entry in record.entries for pair in entry.overruled)
     return [originals[digest] for where, digest in pairs if where == IPTC and digest in originals]
 
 
 def _without_our_iptc(photo: bytes, record: Record, wanted: Wanted) -> bytes:
-    """With the IPTC keywords that it had before we wrote to it."""
+    """The photo with the IPTC keywords that it had before we wrote to it."""
     base = iptc.without_keywords(photo, _in_iptc(record))
     if overruled := _overruled_in_iptc(record, wanted.history.originals):
         return iptc.with_keywords(base, [text for text in overruled if text not in iptc.keywords(base)])
@@ -200,7 +218,7 @@ def _check_replaceable(path: Path) -> None:
 
 
 def _check_readable(file: bytes, record: Record) -> None:
-    """Exiv2 shares no code with ours, so it is an independent witness."""
+    """Raise TagError unless Exiv2 finds every name. It shares no code with ours, so the check is independent."""
     found = {names.key(name) for name in exiv.region_names(file)}
     if any(names.key(name) not in found for name in record.names):
         raise TagError("viewers could not read its XMP, which breaks the format's rules. Repair it, or move it away")

@@ -1,4 +1,4 @@
-"""What we did to a packet, kept in our own namespace, because viewers rebuild the regions themselves.
+"""Our record: what we did to a packet. It is kept in our own namespace, because viewers rebuild the regions.
 
 exiftool looks a property up by its bare name, in any namespace. So none of ours may be called like a common tag.
 """
@@ -19,6 +19,8 @@ PROPERTY = re.compile(r"\{[^{}]+\}[A-Za-z_][\w.-]*")
 
 
 class EntryState(StrEnum):
+    """Why a name is on a face, or why it no longer is. These words stand in the files."""
+
     CONFIRMED = "confirmed"
     MATCHED = "matched"
     # The rest say why a name was taken back.
@@ -33,8 +35,8 @@ WRITTEN = (EntryState.CONFIRMED, EntryState.MATCHED)
 
 
 @dataclass
-class Entry:
-    """One name on one face."""
+class RecordEntry:
+    """One name on one face, and what we did to the regions for it."""
 
     person: str  # the name. Once it is taken back, its hash; once the person is forgotten, nothing.
     box: Box  # in the stored frame
@@ -52,13 +54,16 @@ class Entry:
 
     @property
     def is_written(self) -> bool:
+        """Whether the name stands in the file, as opposed to having been taken back."""
         return self.state in WRITTEN
 
 
 @dataclass
 class Record:
+    """All that we added to one packet or changed in it, which is enough to undo it exactly."""
+
     picture: str = ""  # the fingerprint of the picture that the entries are about
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[RecordEntry] = field(default_factory=list)
     made: list[str] = field(default_factory=list)  # the lists and structs that we made
     keywords: list[tuple[str, str]] = field(default_factory=list)  # property and value, for our names
     copies: list[tuple[str, str]] = field(default_factory=list)  # others' keywords, in a list that we made
@@ -68,6 +73,7 @@ class Record:
 
     @classmethod
     def read(cls, packet: Packet) -> "Record":
+        """The record in a packet. If there is none, the result has no `picture`."""
         faces = packet.array("facetagd:Faces")
         return cls(
             packet.text("facetagd:Picture") or "",
@@ -82,9 +88,11 @@ class Record:
 
     @property
     def names(self) -> list[str]:
+        """The names that we have in the file now."""
         return [entry.person for entry in self.entries if entry.is_written]
 
     def write(self, packet: Packet) -> None:
+        """Add the record to a packet that has none."""
         if self.version:
             packet.set_text("facetagd:RecordVersion", self.version)
         packet.set_text("facetagd:Picture", self.picture)
@@ -102,7 +110,7 @@ class Record:
                 packet.make_array(f"facetagd:{name}").add_text(text)
 
     def as_json(self) -> dict[str, Any]:
-        """For the ledger. The seed is left out, since it cannot be told from an edit without its file."""
+        """The record as the ledger keeps it. The seed is left out: without its file it cannot be told from an edit."""
         return {
             "picture": self.picture,
             "entries": [astuple(entry) for entry in self.entries],
@@ -114,18 +122,19 @@ class Record:
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Record":
-        entries = [Entry(person, Box(*box), *rest) for person, box, *rest in fields["entries"]]
+        entries = [RecordEntry(person, Box(*box), *rest) for person, box, *rest in fields["entries"]]
         version = fields.get("version", "")
         return cls(fields["picture"], entries, fields["made"], fields["keywords"], fields["copies"], version=version)
 
     @staticmethod
     def remove(packet: Packet) -> None:
+        """Remove the record from a packet, and leave the regions and keywords that it lists."""
         for name in packet.names():
             if name.startswith(OURS):
                 packet.remove(name)
 
 
-def _write_entry(struct: Struct, entry: Entry) -> None:
+def _write_entry(struct: Struct, entry: RecordEntry) -> None:
     fields = {
         "Person": entry.person,
         "Box": format_box(entry.box),
@@ -144,13 +153,13 @@ def _write_entry(struct: Struct, entry: Entry) -> None:
             struct.set_text(f"facetagd:{name}", text)
 
 
-def _read_entry(struct: Struct) -> Entry | None:
+def _read_entry(struct: Struct) -> RecordEntry | None:
     def text(name: str) -> str:
         return struct.text(f"facetagd:{name}") or ""
 
     if not (box := parse_box(text("Box"))) or (text("State") in WRITTEN and not text("Person")):
         return None
-    return Entry(
+    return RecordEntry(
         text("Person"),
         box,
         text("State"),
@@ -173,4 +182,5 @@ def _seconds(text: str) -> float:
 
 
 def _pairs(texts: list[str]) -> list[tuple[str, str]]:
+    """Split each text at its first space."""
     return [(name, value) for name, _, value in (text.partition(" ") for text in texts)]

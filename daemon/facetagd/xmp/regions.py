@@ -12,10 +12,12 @@ DIMENSIONS = "mwg-rs:AppliedToDimensions"
 
 
 def format_box(box: Box) -> str:
+    """A box as the text "x, y, w, h"."""
     return ", ".join(map(_number, box))
 
 
 def parse_box(text: str | None) -> Box | None:
+    """The box in a text "x, y, w, h", or None if that is no usable box."""
     return _box((text or "").split(","))
 
 
@@ -33,11 +35,14 @@ def _box(fields: Iterable[str | None]) -> Box | None:
 
 @dataclass
 class Region:
+    """One region in a packet, in any schema. Changing it changes the packet."""
+
     schema: "Schema"
     struct: Struct
 
     @property
     def name(self) -> str | None:
+        """The person's name, tidied. None if there is none, or only a placeholder such as "Unknown"."""
         text = self.struct.text(self.schema.name_field) or ""
         return names.tidy(text) if names.is_name(text) else None
 
@@ -48,7 +53,7 @@ class Region:
 
     @property
     def is_plain(self) -> bool:
-        """Whether it holds only fields that we write."""
+        """Whether it holds only fields that we write, so that removing it loses nothing of another program's."""
         return set(self.struct.names()) <= {full(field) for field in self.schema.fields}
 
     def overlap(self, box: Box) -> float:
@@ -59,6 +64,7 @@ class Region:
         return self.name is not None and names.key(self.name) == names.key(name)
 
     def set_name(self, name: str | None) -> None:
+        """Set or remove the name. A named region moves ahead of the nearest nameless one before it."""
         if name is None:
             self.struct.remove(self.schema.name_field)
             return
@@ -76,11 +82,13 @@ class Region:
 
 
 class Schema:
+    """One way to store face regions in XMP: the names of its properties, and how it spells a box."""
+
     key: str  # its name in our record
-    holder: str
-    listing: str
-    name_field: str
-    fields: tuple[str, ...]
+    holder: str  # the property that holds everything
+    listing: str  # the holder's array of regions
+    name_field: str  # a region's field for the person's name
+    fields: tuple[str, ...]  # those of a region that we write
 
     def regions(self, packet: Packet) -> list[Region]:
         holder = packet.struct(self.holder)
@@ -91,6 +99,7 @@ class Schema:
         return packet.make_struct(self.holder).make_array(self.listing)
 
     def add(self, packet: Packet, box: Box) -> Region:
+        """Append a region with this box and no name."""
         struct = self.make_list(packet).add_struct()
         self.write_box(struct, box)
         return Region(self, struct)
@@ -107,6 +116,8 @@ class Schema:
 
 
 class Mwg(Schema):
+    """The regions of the Metadata Working Group, which most viewers read. A box is given by its centre."""
+
     key, holder, listing, name_field = "mwg", "mwg-rs:Regions", "mwg-rs:RegionList", "mwg-rs:Name"
     fields = (name_field, "mwg-rs:Type", "mwg-rs:Area")
 
@@ -114,7 +125,7 @@ class Mwg(Schema):
         return _aspect(packet.struct(self.holder), DIMENSIONS, "stDim")
 
     def size(self, packet: Packet) -> tuple[int, int] | None:
-        """Of the picture that the regions were made for."""
+        """The width and height in pixels of the picture that the regions were made for, if they are recorded."""
         box = _size(packet.struct(self.holder), DIMENSIONS, "stDim")
         return (math.ceil(box.w), math.ceil(box.h)) if box else None
 
@@ -135,6 +146,8 @@ class Mwg(Schema):
 
 
 class Microsoft(Schema):
+    """The people tags of Windows. A box is given by its top left corner."""
+
     key, holder, listing, name_field = "mp", "MP:RegionInfo", "MPRI:Regions", "MPReg:PersonDisplayName"
     fields = (name_field, "MPReg:Rectangle")
 
@@ -146,7 +159,7 @@ class Microsoft(Schema):
 
 
 class Acdsee(Schema):
-    """Only read. A name that ACDSee gave by itself is a guess, and counts as no face."""
+    """ACDSee's regions, which we only read. A name that it gave by itself is a guess, and counts as no face."""
 
     key, holder, listing, name_field = "acdsee", "acdsee-rs:Regions", "acdsee-rs:RegionList", "acdsee-rs:Name"
 
@@ -178,7 +191,7 @@ def _aspect(holder: Struct | None, field: str, prefix: str) -> float | None:
 
 
 def on_face(regions: list[Region], box: Box) -> Region | None:
-    """A named region counts before a nameless one, and then the one that overlaps most."""
+    """The region that is on the face with this box, if any: a named one first, and then the closest."""
     close = [region for region in regions if region.overlap(box) >= SAME_FACE]
     return max(close, key=lambda region: (region.name is not None, region.overlap(box)), default=None)
 

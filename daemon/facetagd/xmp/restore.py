@@ -16,13 +16,15 @@ from facetagd.xmp.wanted import Wanted
 
 
 class Restored(NamedTuple):
+    """A packet with all of ours taken out, and what that was."""
+
     packet: Packet  # with no properties, if nothing in it was anyone else's
     record: Record  # what was taken out
     cleared: list[str]  # names that must also leave the photo's IPTC keywords
 
 
 def restore(existing: bytes | None, wanted: Wanted, holder: Holder, older: Sequence[str] = ()) -> Restored | None:
-    """The packet with nothing of ours in it, or None if it has nothing."""
+    """Take all of ours out of a packet, and put back what we overruled. None if it has no record of ours."""
     packet = Packet(existing)
     adopt(packet, wanted.history)
     record = read_record(packet)
@@ -68,7 +70,10 @@ def is_only_a_copy(existing: bytes, wanted: Wanted | None) -> bool:
 
 
 def earlier_form(packet: Packet, earlier: Iterable[bytes], unwrap: Callable[[bytes], bytes | None]) -> bytes | None:
-    """The first of the forms that a file once had that says just what this packet says."""
+    """The first of a file's `earlier` forms whose XMP says just what this packet says, or None.
+
+    Writing that form back restores the file byte for byte. `unwrap` gives the XMP that is in a form.
+    """
     for form in earlier:
         with suppress(TagError):
             if Packet(unwrap(form)).digests() == packet.digests():

@@ -1,4 +1,4 @@
-"""A sidecar hides the photo's own description from viewers, so ours carries a copy of it: the seed.
+"""The seed: a copy of the photo's description in its sidecar, because a sidecar hides the photo's own from viewers.
 
 The copy follows changes in the photo. But once a value has left the photo, the copy is the last one, and it is the
 owner's. Only a location, which people strip on purpose, leaves a sidecar that no other program has touched.
@@ -24,7 +24,10 @@ LOCATION = re.compile(r"\}(GPS\w*|City|State|Country|CountryCode|Location|Locati
 
 
 def of(wanted: Wanted) -> tuple[Packet, list[str]]:
-    """The seed, which is the description without our own names, and its properties that come from IPTC or EXIF."""
+    """Build the seed, which is the photo's description without our names, and with its orientation.
+
+    Also returns the seed's properties that come from IPTC or EXIF.
+    """
     packet, history = Packet(wanted.description), wanted.history
     from_older = packet.texts(FROM_OLDER)
     if wanted.description:
@@ -69,7 +72,7 @@ def refresh(sidecar: Packet, record: Record, wanted: Wanted, seeded_from: str) -
 
 
 def remove(sidecar: Packet, record: Record) -> None:
-    """Take out the copies that nobody has edited."""
+    """Remove from a sidecar the seeded properties that nobody has edited."""
     for name, digest in record.seeded.items():
         if sidecar.digest(name) == digest:
             sidecar.remove(name)
@@ -83,20 +86,26 @@ def frame_of(sidecar: Packet, photo: Frame) -> Frame:
 
 
 def orientation(sidecar: Packet) -> int | None:
+    """The EXIF orientation, 1 to 8, that a sidecar states, or None."""
     text = (sidecar.text(ORIENTATION) or "").strip()
     return next((number for number in TURNS if text == str(number)), None)
 
 
 def chosen_orientation(sidecar: Packet) -> int | None:
-    """A turn that another program recorded in the sidecar, as digiKam does when it may not change the photo."""
+    """The orientation that another program set in the sidecar. None if it is our copy, absent or 1.
+
+    digiKam turns a photo in this way when it may not change the photo itself.
+    """
     ours = sidecar.digest(ORIENTATION) == Record.read(sidecar).seeded.get(ORIENTATION)
     return None if ours or orientation(sidecar) == 1 else orientation(sidecar)
 
 
 def _is_touched(sidecar: Packet, record: Record) -> bool:
+    """Whether another program has made, saved or edited the sidecar."""
     is_our_copy = all(record.seeded.get(name) == digest for name, digest in sidecar.digests())
     return SIDECAR not in record.made or sidecar.names_its_writer or not is_our_copy
 
 
 def _has_only_lost_items(name: str, sidecar: Packet, seed: Packet) -> bool:
+    """Whether a keyword list in the photo has lost items, and gained none, compared with the sidecar's."""
     return name in LISTS and set(seed.texts(name)) < set(sidecar.texts(name))

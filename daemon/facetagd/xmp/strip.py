@@ -6,17 +6,18 @@ from dataclasses import replace
 from facetagd.domain import names
 from facetagd.xmp import keywords
 from facetagd.xmp.packet import Packet
-from facetagd.xmp.record import Entry, Record
+from facetagd.xmp.record import Record, RecordEntry
 from facetagd.xmp.regions import DIMENSIONS, MWG, SCHEMAS, Region, Schema, on_face
 from facetagd.xmp.wanted import History
 
-# Overlaps of a box with itself:
+# The least overlap of a box with the one that we wrote:
 UNMOVED = 0.999  # after rounding to six decimals
 COPIED = 0.99  # after a viewer has copied it to another file. No other detector would come so close.
 RESAVED = 0.95  # after a viewer has saved it in its own way
 
 
 def read_record(packet: Packet) -> Record:
+    """Our record in a packet, with `introduced` filled in for records of 0.2.0, which lack it."""
     record = Record.read(packet)
     for entry in record.entries:
         entry.introduced = keywords.was_introduced(packet, record, entry)
@@ -33,7 +34,8 @@ def strip(
     """Undo what the packet's record lists. A region that was edited since stays, and loses only our name.
 
     `picture` is what the photo shows now, and `older` are its IPTC and EXIF keywords. A viewer's copies of our
-    keywords go too, except for the names in `staying`: the viewer would only write those again.
+    keywords go too, except for the names in `staying`: the viewer would only write those again. `originals` are
+    the overruled texts to put back, by hash.
     """
     record, originals = read_record(packet), originals or {}
     for schema in SCHEMAS:
@@ -61,7 +63,7 @@ def names_to_clear(stripped: Packet, record: Record, staying: Collection[str]) -
 
 
 def adopt(packet: Packet, history: History) -> None:
-    """Put our record back into a packet that has our regions without it.
+    """Put our record back from the ledger into a packet that has our regions without it.
 
     Some programs drop the record when they save, and some copy the regions from a sidecar into its photo.
     """
@@ -77,7 +79,7 @@ def adopt(packet: Packet, history: History) -> None:
             return
 
 
-def is_our_region(name: str, overlap: float, entry: Entry, same_file: bool) -> bool:
+def is_our_region(name: str, overlap: float, entry: RecordEntry, same_file: bool) -> bool:
     """Whether a region with this name, which overlaps an entry of the ledger by so much, is the one that we wrote."""
     if not entry.is_written or (entry.person and names.key(name) != names.key(entry.person)):
         return False
@@ -87,13 +89,16 @@ def is_our_region(name: str, overlap: float, entry: Entry, same_file: bool) -> b
     return overlap >= COPIED and MWG.key in entry.added and not (entry.named or entry.theirs or entry.overruled)
 
 
-def _with_name(entry: Entry, regions: list[Region]) -> Entry:
-    """The ledger has lost the name of someone who is forgotten, so it is taken from the region."""
+def _with_name(entry: RecordEntry, regions: list[Region]) -> RecordEntry:
+    """The entry, with the name from its region if the ledger has lost it because the person was forgotten."""
     region = on_face(regions, entry.box) if entry.is_written and not entry.person else None
     return replace(entry, person=region.name or "", introduced=True) if region else entry
 
 
-def _strip_region(packet: Packet, schema: Schema, entry: Entry, originals: Mapping[str, str], reframed: bool) -> None:
+def _strip_region(
+    packet: Packet, schema: Schema, entry: RecordEntry, originals: Mapping[str, str], reframed: bool
+) -> None:
+    """Undo one entry in one schema: restore the overruled name, remove our region, or remove only our name."""
     ours = [r for r in schema.regions(packet) if (r.is_called(entry.person) if entry.is_written else r.name is None)]
     # An editor that turns or crops a picture may move the regions with it.
     region = on_face(ours, entry.box) or (ours[0] if ours and entry.is_written and reframed else None)
@@ -108,6 +113,7 @@ def _strip_region(packet: Packet, schema: Schema, entry: Entry, originals: Mappi
 
 
 def _strip_containers(packet: Packet, schema: Schema, record: Record) -> None:
+    """Remove the lists and structs that we made for regions, unless other programs' regions now need them."""
     if not (holder := packet.struct(schema.holder)):
         return
     is_shared = schema.listing in record.made and schema.regions(packet)  # others' regions now rely on it

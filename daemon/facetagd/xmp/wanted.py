@@ -1,4 +1,4 @@
-"""What a photo's XMP should say, and what the state folder knows that helps to get it there."""
+"""The input of a merge: what a photo's XMP should say, and what the ledger knows of earlier writes."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -15,22 +15,23 @@ class Tag(NamedTuple):
     name: str
     box: Box  # upright
     state: str  # an EntryState
-    decided: float = 0
-    renamed: float = 0
+    decided: float = 0  # when the owner last decided anything about the face
+    renamed: float = 0  # when the person last changed their name
     former: frozenset[str] = frozenset()  # the hashes of the person's earlier names
     aliases: frozenset[str] = frozenset()  # the hashes of other spellings, which another program may go on using
     # Which of other programs' names on this face give way:
     overrules: bool = False  # for a name, any other; for a rejection, this one
     replaces: frozenset[str] = frozenset()  # the hashes of the names that a rename or a merge replaced
-    only_to_overrule: bool = False  # it is written nowhere else, since the person was merely learned
+    only_to_overrule: bool = False  # written only in place of an overruled name, as the person was merely imported
 
     @property
     def is_written(self) -> bool:
+        """Whether the name is to stand in the file, as opposed to being kept out of it."""
         return self.state in WRITTEN
 
     @property
     def digest(self) -> str:
-        """The hash of the name. Of someone whom we know only by such a hash, that is their one alias."""
+        """The hash of the name. Someone whom we know only by a hash has no name, and that hash as their one alias."""
         return names.name_hash(self.name) if self.name else min(self.aliases, default="")
 
 
@@ -45,10 +46,12 @@ class History:
 
 @dataclass(frozen=True)
 class Wanted:
-    picture: str
+    """All that one photo's files should say, with what is needed to merge it in."""
+
+    picture: str  # its fingerprint
     frame: Frame
     tags: tuple[Tag, ...]
-    description: bytes | None = None  # the seed for its sidecars
+    description: bytes | None = None  # to copy into its sidecars: see seed.py
     needed: frozenset[str] = frozenset()  # the optional properties that a chosen viewer needs
     history: History = field(default_factory=History)
     edited_from: frozenset[str] = frozenset()  # the pictures of which this one is an edit
@@ -56,14 +59,16 @@ class Wanted:
 
     @property
     def has_names(self) -> bool:
+        """Whether there is a name to write, apart from those that only replace another program's."""
         return any(tag.is_written and not tag.only_to_overrule for tag in self.tags)
 
     @property
     def may_overrule(self) -> bool:
+        """Whether any tag could make another program's name give way."""
         return any(tag.overrules or tag.replaces for tag in self.tags)
 
     def finds_fault_with(self, record: Record, untagging: bool) -> bool:
-        """Whether a file with this record has something in it that was taken back."""
+        """Whether a file with this record holds something that was taken back. When `untagging`, any record does."""
         if untagging:
             return bool(record.picture)
         hashes = {entry.person for entry in record.entries if entry.person and not entry.is_written}
