@@ -337,3 +337,31 @@ def test_a_correction_after_an_edit_holds_for_the_picture_as_it_was_before(real,
     shutil.copyfile(original, photo)
     real.scan()
     assert real.name("serena1.jpg") == (correction[1] if correction[1:] else None)
+
+
+def restoring_the_state_after(library, *commands):
+    backup = shutil.copytree(library.state, library.root / "backup", symlinks=True)
+    for command in commands:
+        library.command(*command)
+        library.scan()
+    shutil.rmtree(library.state)
+    backup.rename(library.state)
+    library.scan()
+
+
+def test_a_name_from_the_config_still_goes_with_its_entry_after_a_restore(real):
+    colin_in_config(real)
+    restoring_the_state_after(real, ("name", real.id("colin1.jpg"), "Maya"), ("undo",))
+    assert real.name("colin1.jpg") == "Colin"
+    real.configure()
+    real.scan()
+    assert [real.name(f"colin{number}.jpg") for number in (1, 2, 3, 4)] == [None] * 4
+
+
+def test_a_new_name_for_a_learned_person_stays_when_a_restore_loses_the_one_that_it_replaced(real):
+    real.name_in_viewer("serena1.jpg", "Vera")
+    real.scan()
+    restoring_the_state_after(real, ("rename", "Vera", "Serena"))
+    real.configure(viewers=["digikam"])  # which has every file looked at again
+    real.scan()
+    assert real.name("serena1.jpg") == "Serena"

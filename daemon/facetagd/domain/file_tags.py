@@ -50,6 +50,7 @@ class Recorded(NamedTuple):
     decided: float
     renamed: float
     former: list[str]
+    claimed: bool
 
 
 class FileTags(NamedTuple):

@@ -1,10 +1,10 @@
-"""What the decisions in force add up to."""
+"""The label state: what the decisions in force add up to for each face, such as confirmed, rejected or ignored."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from facetagd.domain.decision import BY_HAND, Kind, Ruling, Source
+from facetagd.domain.decision import BY_HAND, CLAIMING, Kind, Ruling, Source
 from facetagd.domain.face import BlockingReason
 from facetagd.domain.person import People
 
@@ -29,7 +29,7 @@ BLOCKING_REASONS: dict[str, str] = {
 
 @dataclass
 class LabelState:
-    """Faces and people are both given by their ids."""
+    """The result of `fold`. Faces and people are both given by their ids."""
 
     confirmed: dict[int, str] = field(default_factory=dict)
     rejected: dict[int, set[str]] = field(default_factory=lambda: defaultdict(set))
@@ -37,6 +37,7 @@ class LabelState:
     strangers: set[int] = field(default_factory=set)  # ignored as a person, and so in new photos too
     sides: dict[int, set[int]] = field(default_factory=lambda: defaultdict(set))  # of splits: n is apart from -n
     from_viewers: set[int] = field(default_factory=set)  # confirmed only by another program's tag
+    from_claims: set[int] = field(default_factory=set)  # confirmed only by the config or as a reference photo
     doubted: dict[int, tuple[str, str]] = field(default_factory=dict)  # a person, and why it waits for review
     inherited: dict[int, str] = field(default_factory=dict)  # matched in the files, before the state was lost
     carried: dict[int, tuple[str, bool]] = field(default_factory=dict)  # matched by an earlier pack; see `carry`
@@ -47,16 +48,19 @@ class LabelState:
     # By face, the people whom the owner has confirmed or rejected since another program last said anything of it
     overruling: dict[int, set[str]] = field(default_factory=lambda: defaultdict(set))
     outliers: dict[int, str | None] = field(default_factory=dict)  # confirmed, but no evidence; and why, if in doubt
-    raw_pairs: Mapping[int, int] = field(default_factory=dict)  # faces for which another speaks
+    raw_pairs: Mapping[int, int] = field(
+        default_factory=dict
+    )  # from a RAW file's face to the JPEG's, which stands for both
     registry: People = field(default_factory=People)
 
     @property
     def evidence(self) -> dict[int, str]:
+        """The confirmed faces that other faces may be matched against, each with its person."""
         return {face: person for face, person in self.confirmed.items() if face not in self.outliers}
 
     @property
     def people(self) -> set[str]:
-        """Those who have a face."""
+        """The ids of the people who have at least one face."""
         return {*self.confirmed.values(), *self.inherited.values(), *(person for person, _ in self.carried.values())}
 
     def carry(self, matches: Iterable[tuple[int, str, int]], setbacks: Iterable[tuple[str, int]]) -> None:
@@ -110,6 +114,7 @@ def _ignore(label_state: LabelState, face: int, as_stranger: bool) -> None:
 
 
 def _rule(label_state: LabelState, kind: str, source: str, person: str, face: int) -> None:
+    """Apply one decision that is about a face and a person."""
     if source == Source.VIEWER:
         label_state.overruling.pop(face, None)
     elif source in OVERRULING and kind in (Kind.CONFIRM, Kind.REJECT):
@@ -141,6 +146,10 @@ def _confirm(label_state: LabelState, source: str, person: str, face: int) -> No
         label_state.from_viewers.discard(face)
     elif label_state.confirmed.get(face) != person:
         label_state.from_viewers.add(face)
+    if source not in CLAIMING:
+        label_state.from_claims.discard(face)
+    elif label_state.confirmed.get(face) != person:
+        label_state.from_claims.add(face)
     if label_state.allowed is not None and source in (*BY_HAND, Source.CONFIG):
         label_state.allowed.add(person)
     label_state.confirmed[face] = person

@@ -21,6 +21,7 @@ from facetagd.xmp.wanted import History, Tag, Wanted
 
 
 def for_picture(db: Database, picture: Picture) -> Wanted:
+    """The names that belong on a picture's faces, and for each face without one, the reason."""
     faces = conclusions.in_picture(db, picture.id, notes.NAMESPACE.get(db))
     changes, tags = decisions.changes_in(db, picture.fingerprint), []
     label_state = read_label_state(db, picture) if faces else LabelState()
@@ -42,7 +43,7 @@ def for_picture(db: Database, picture: Picture) -> Wanted:
 
 
 def for_file(db: Database, wanted: Wanted, path: Path) -> Wanted:
-    """With what the ledger knows of this file."""
+    """Add to a picture's wanted tags what the ledger knows of one of its files."""
     last = ledger.last_record(db, path)
     others = (record for picture in (wanted.picture, *wanted.edited_from) for record in ledger.records_of(db, picture))
     history = History(
@@ -52,6 +53,7 @@ def for_file(db: Database, wanted: Wanted, path: Path) -> Wanted:
 
 
 def allowed_hashes(db: Database) -> frozenset[str] | None:
+    """Once anyone is forgotten, the only name hashes that may stay in a file. Until then, None for all."""
     if not decisions.in_force(db, Kind.FORGET):
         return None
     return frozenset(digest for person in people.read(db) for digest in person.hashes)
@@ -70,14 +72,17 @@ def tag_for(person: Person, box: Box, state: str) -> Tag:
 
 
 def _tags_of(face: int, box: Box, own: Conclusion, label_state: LabelState) -> Iterator[Tag]:
-    """At least one, so that each entry of a file's record can be told from one whose face is not known."""
+    """A face's name, its rejections, and its state without a name.
+
+    There is always one tag, so that an entry of a file's record about this face differs from one about an unknown face.
+    """
     overruling, person = label_state.overruling.get(face, set()), label_state.registry.get(own.person_id)
     if person and own.state in WRITTEN:
         is_confirmed = own.state == EntryState.CONFIRMED
         renamed = person.former if is_confirmed and person.renamed_by > label_state.untagged_by else set()
         overrules = is_confirmed and person.id in overruling
         if own.written or overrules or renamed:
-            tag = tag_for(person, box, own.state)
+            tag = tag_for(person, box, own.state)._replace(claimed=is_confirmed and face in label_state.from_claims)
             yield tag._replace(overrules=overrules, replaces=frozenset(renamed), only_to_overrule=not own.written)
     for rejected in sorted(
         filter(None, map(label_state.registry.get, label_state.rejected.get(face, ()))), key=lambda p: p.name
@@ -95,7 +100,7 @@ def _tags_of(face: int, box: Box, own: Conclusion, label_state: LabelState) -> I
 
 
 def with_description(wanted: Wanted, photo: Photo) -> Wanted:
-    """The database keeps no description that holds one of our names. Such a one is read from the photo now."""
+    """Read the photo's description from its file, if the database has none because it holds one of our names."""
     if wanted.description != UNCACHED:
         return wanted
     from facetagd.pipeline.examine import describe

@@ -68,7 +68,7 @@ def merge(
 
     record, frame = _begin(packet, old, wanted, holder, is_new=not existing)
     theirs = packet.digests()
-    tags = _tags_for(holder, old, wanted, frame)
+    tags = [_kept_if_original_is_lost(tag, old, originals) for tag in _tags_for(holder, old, wanted, frame)]
     overruled = overrule.clear_names(packet, tags, older)
     texts = {names.exact_hash(text): text for found in overruled for _, text in found.texts}
     older = [text for text in older if text not in texts.values()]
@@ -129,6 +129,16 @@ def _tags_for(holder: Holder, old: Record, wanted: Wanted, frame: Frame) -> list
     return [tag for tag in tags if any(tag.box.overlap(box) >= SAME_FACE for box in boxes)]
 
 
+def _kept_if_original_is_lost(tag: Tag, old: Record, originals: dict[str, str]) -> Tag:
+    """A name that only replaces another program's must stay if that one's text was lost with the state folder.
+
+    There is nothing left for it to overrule, and without it the face would have no name at all.
+    """
+    here = (entry for entry in old.entries if entry.box.overlap(tag.box) >= SAME_FACE)
+    is_lost = any(digest not in originals for entry in here for _, digest in entry.overruled)
+    return tag._replace(only_to_overrule=False) if is_lost else tag
+
+
 def _add_names(
     packet: Packet, tags: list[Tag], overruled: list[Overruled], schemas: list[Schema], frame: Frame, record: Record
 ) -> None:
@@ -149,6 +159,7 @@ def _add_names(
         # and where even that could be rounded two ways, only a region that cannot be done without is added.
         entry = RecordEntry(tag.name, next((region.box for region in here.values() if region.box), tag.box), tag.state)
         entry.decided, entry.renamed, entry.former = tag.decided, tag.renamed, sorted(tag.former)
+        entry.claimed = tag.claimed
         entry.theirs = [s.key for s in schemas if (here[s].name if s in here else s in elsewhere)]
         essential = [] if is_named else [MWG]
         addable = schemas if frame.rounds_surely(entry.box) else essential
@@ -258,6 +269,8 @@ def _keep_later_times(record: Record, old: Record) -> None:
     for entry, earlier in itertools.product(record.entries, old.entries):
         says_the_same = (entry.person, entry.state) == (earlier.person, earlier.state)
         if says_the_same and entry.box.overlap(earlier.box) >= SAME_FACE:
+            if earlier.decided >= entry.decided:
+                entry.claimed = earlier.claimed
             entry.decided, entry.renamed = max(entry.decided, earlier.decided), max(entry.renamed, earlier.renamed)
 
 

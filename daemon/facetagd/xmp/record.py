@@ -51,6 +51,7 @@ class RecordEntry:
     decided: float = 0  # when the owner last decided anything about the face
     renamed: float = 0  # when the person last changed their name
     former: list[str] = field(default_factory=list)  # the hashes of the names that they had
+    claimed: bool = False  # only the config or a reference photo confirms it, and may stop doing so
 
     @property
     def is_written(self) -> bool:
@@ -147,6 +148,7 @@ def _write_entry(struct: Struct, entry: RecordEntry) -> None:
         "Decided": f"{entry.decided:.3f}" if entry.decided else "",
         "Renamed": f"{entry.renamed:.3f}" if entry.renamed else "",
         "Former": " ".join(entry.former),
+        "Claimed": "True" if entry.claimed else "",
     }
     for name, text in fields.items():
         if text:
@@ -171,6 +173,7 @@ def _read_entry(struct: Struct) -> RecordEntry | None:
         decided=_seconds(text("Decided")),
         renamed=_seconds(text("Renamed")),
         former=text("Former").split(),
+        claimed=text("Claimed") == "True",
     )
 
 

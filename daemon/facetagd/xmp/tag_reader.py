@@ -24,7 +24,7 @@ def read_file_tags(packet: Packet, picture: str, frame: Frame) -> FileTags:
     fates = [(entry, _fate(packet, entry)) for entry in entries]
     ours = [Label(fate, entry.person, frame.to_upright(entry.box)) for entry, fate in fates if fate]
     recorded = [
-        Recorded(e.person, frame.to_upright(e.box), e.box, e.state, e.decided, e.renamed, e.former)
+        Recorded(e.person, frame.to_upright(e.box), e.box, e.state, e.decided, e.renamed, e.former, e.claimed)
         for e, fate in fates
         if fate in (RegionVerb.OURS, RegionVerb.OVERRULED, RegionVerb.TAKEN_BACK)
     ]

@@ -23,6 +23,7 @@ class Tag(NamedTuple):
     overrules: bool = False  # for a name, any other; for a rejection, this one
     replaces: frozenset[str] = frozenset()  # the hashes of the names that a rename or a merge replaced
     only_to_overrule: bool = False  # written only in place of an overruled name, as the person was merely imported
+    claimed: bool = False  # only the config or a reference photo confirms it
 
     @property
     def is_written(self) -> bool:

@@ -1,4 +1,4 @@
-"""A file may know more than the state folder, if that was lost or restored from a backup.
+"""Our own record in a file as a source of names. It knows more than a state folder that was lost or restored.
 
 Entries of our record that the ledger does not know are noted as the files are read. Before the next recognition
 they become decisions, unless the state folder has later ones: first the renames, and then the rest.
@@ -30,6 +30,7 @@ KINDS: dict[str, Kind] = {
 
 
 def note(db: Database, picture: evidence.Picture, faces: Mapping[int, Box], entries: Sequence[Recorded]) -> None:
+    """Queue those entries of a file's record that the ledger has no write for."""
     written = [Record.from_json(own) for own in ledger.records_of(db, picture.fingerprint)] if entries else []
     for entry in entries:
         if (face := best_face(entry.box, faces)[1]) is None or entry.state not in KINDS:
@@ -42,6 +43,7 @@ def note(db: Database, picture: evidence.Picture, faces: Mapping[int, Box], entr
 
 
 def apply(db: Database, pack: Pack) -> None:
+    """Turn the queued entries into decisions."""
     with db.transaction():
         noted = [(face, Recorded(*fields), is_outdated) for face, (*fields, is_outdated) in recorded.take(db)]
         for face, entry, _ in sorted(noted, key=lambda own: own[1].renamed):
@@ -57,6 +59,7 @@ def apply(db: Database, pack: Pack) -> None:
 
 
 def changes_of(changes: list[FaceChange], box: Box) -> list[FaceChange]:
+    """Those of a picture's decisions that are about the face in this box."""
     return [change for change in changes if change.box.overlap(box) >= SAME_FACE]
 
 
@@ -66,11 +69,18 @@ def _changes(db: Database, face: int) -> list[FaceChange]:
 
 
 def _is_news(db: Database, face: int, entry: Recorded) -> bool:
-    """A claim's decision is dated when it was read, which in a restored state folder is long after it was written."""
+    """Whether an entry is later than all that the state folder knows of its face.
+
+    A claim's decision is dated when it was read, which in a restored state folder is long after it was written. So
+    claims do not count as later. But a name that rests only on a claim that we know must go when that claim does.
+    """
     changes = _changes(db, face)
     if entry.state == EntryState.FORGOTTEN:
         return True
     if entry.state == EntryState.WITHDRAWN and not _was_undone(changes, entry):
+        return False
+    sources = {change.source for change in changes if not change.is_undone}
+    if entry.claimed and sources and sources <= set(CLAIMING):
         return False
     own = [c for c in changes if c.source not in CLAIMING or c.is_undone or c.time == entry.decided]
     if entry.state == EntryState.REJECTED:  # a viewer's edit since then says nothing of an earlier rejection
@@ -102,7 +112,7 @@ def _decide(db: Database, pack: Pack, face: int, entry: Recorded) -> None:
 
 
 def _named(db: Database, pack: Pack, face: int, entry: Recorded) -> Subject:
-    """The file may be older than a rename that the state folder knows, and its name someone else's by now."""
+    """Whom an entry's name means. The file may be older than a rename, and the name someone else's by now."""
     registry = people.read(db)
     renamed_since = [
         person for person in registry.once_called(entry.person) if person.renamed > max(entry.renamed, entry.decided)
