@@ -15,7 +15,7 @@ from facetagd.config.values import (
     Clock,
     Day,
     FaceIds,
-    Folder,
+    FolderPath,
     GroupIds,
     Host,
     Hours,
@@ -91,7 +91,7 @@ class Models(Section):
     """The `models` section: which pack is used, where its files are, and the owner's thresholds."""
 
     pack: PackSource = DEFAULT
-    dir: Folder | None = None
+    dir: FolderPath | None = None
     providers: Annotated[tuple[str, ...], Listed] = ()
     accept_licence: bool = False
     thresholds: dict[Annotated[str, Lower], MainThresholds] = {}  # by pack, so that no other pack inherits them
@@ -143,7 +143,7 @@ class Schedule(Section):
 class Review(Section):
     """The `review` section: where contact sheets go, and where the review page listens."""
 
-    sheets_dir: Folder | None = None
+    sheets_dir: FolderPath | None = None
     listen: Listen | None = None
     hosts: Annotated[tuple[Host, ...], Listed] = ()
 
@@ -151,10 +151,10 @@ class Review(Section):
 class Settings(Section):
     """The top level of the YAML file."""
 
-    folders: Annotated[tuple[Folder, ...], Listed]
+    folders: Annotated[tuple[FolderPath, ...], Listed]
     exclude: Annotated[tuple[Annotated[str, AfterValidator(_pattern)], ...], Listed] = ()
-    people_dir: Folder | None = None
-    state_dir: Folder = Field(default_factory=default_state_dir)
+    people_dir: FolderPath | None = None
+    state_dir: FolderPath = Field(default_factory=default_state_dir)
     viewers: Annotated[tuple[Annotated[str, Lower, _one_of(VIEWERS)], ...], Listed] = ()
     people: dict[Name, PersonSettings] = {}
     ignore_groups: GroupIds = ()

@@ -38,7 +38,7 @@ CREATE TABLE photos (
     description BLOB, -- the XMP that seeds its sidecars
     heard TEXT, -- JSON: the names that other programs had put on its faces when it was last read
     has_record INTEGER NOT NULL DEFAULT 0, -- one of its files held our record when it was last read
-    places TEXT, -- where its names stand, if it has any; see tags/viewers.py
+    places TEXT, -- where its names stand, if it has any; see domain/viewers.py
     retag INTEGER NOT NULL DEFAULT 0, -- its files may no longer say what they should
     tag_error TEXT,
     not_embedded TEXT, -- why its names went into a sidecar instead

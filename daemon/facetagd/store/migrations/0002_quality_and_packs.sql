@@ -1,4 +1,4 @@
-ALTER TABLE faces ADD COLUMN flaws TEXT NOT NULL DEFAULT ''; -- why it is not clean: the words of faces/quality.py
+ALTER TABLE faces ADD COLUMN flaws TEXT NOT NULL DEFAULT ''; -- why it is not clean: the words of vision/quality.py
 
 ALTER TABLE conclusions ADD COLUMN repeats INTEGER; -- the first face of its burst, or of which it is a near copy
 

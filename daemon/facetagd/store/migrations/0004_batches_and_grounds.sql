@@ -1,7 +1,7 @@
 ALTER TABLE decisions ADD COLUMN batch INTEGER; -- the first decision of the same action, if this is a later one
 CREATE INDEX decisions_by_batch ON decisions (batch) WHERE batch IS NOT NULL;
 
-ALTER TABLE conclusions ADD COLUMN hindrance TEXT; -- why a suggestion is no match: a word of people/verdicts.py
+ALTER TABLE conclusions ADD COLUMN hindrance TEXT; -- why a suggestion is no match: a word of domain/face.py
 
 CREATE TABLE recipes (id INTEGER PRIMARY KEY, model TEXT NOT NULL, thresholds TEXT NOT NULL, UNIQUE (model, thresholds));
 
