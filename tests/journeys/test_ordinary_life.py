@@ -311,6 +311,11 @@ class Life(RuleBasedStateMachine):
             or not all("dc:source" in packet_of(p) for p in (a, b))
         ):
             return
+        # We make no sidecar only for a rejection. With none to hold it, a restored state folder cannot learn of it.
+        if self.backup and any(
+            self.model.verdict(self.shots[p])[1] and not sidecar_of(q).exists() for p, q in ((a, b), (b, a))
+        ):
+            return
         a.rename(between := a.with_suffix(".tmp")), b.rename(a), between.rename(b)
         for table in (self.shots, self.captions):
             table[a], table[b] = table[b], table[a]

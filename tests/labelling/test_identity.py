@@ -365,3 +365,14 @@ def test_a_new_name_for_a_learned_person_stays_when_a_restore_loses_the_one_that
     real.configure(viewers=["digikam"])  # which has every file looked at again
     real.scan()
     assert real.name("serena1.jpg") == "Serena"
+
+
+def test_a_rejection_outlasts_the_state_folder_after_two_photos_swap_their_names(real):
+    real.command("reject", real.id("tony1.jpg"))
+    real.scan()
+    one, other = real.photos / "tony1.jpg", real.photos / "tony2.jpg"
+    one.rename(between := real.root / "between"), other.rename(one), between.rename(other)
+    real.scan()
+    real.reset_state()
+    real.scan()
+    assert (real.name("tony1.jpg"), real.name("tony2.jpg")) == ("Tony", None)

@@ -78,6 +78,8 @@ def merge(
         entry.introduced = _is_introduced(entry, packet, old, older)
     if old.picture == wanted.picture:
         record.entries += taken_back.entries(old, tags, record, wanted.allowed_hashes)
+    elif old.picture:
+        record.entries += taken_back.rejections(tags)
     _note_overruled(record, old, overruled, originals, wanted)
     _leave_last_box(packet, record, standing)
     if not record.entries and not old.picture:

@@ -33,6 +33,15 @@ def entries(old: Record, tags: list[Tag], new: Record, allowed_hashes: frozenset
     return found
 
 
+def rejections(tags: list[Tag]) -> list[RecordEntry]:
+    """An entry for each rejection, for a file whose record was about another picture, as after a swap or an edit.
+
+    The file that held these rejections is being rewritten too, so otherwise only the state folder would know them.
+    """
+    rejected = (tag for tag in tags if tag.state == EntryState.REJECTED)
+    return [RecordEntry(tag.digest, tag.box, tag.state, decided=tag.decided) for tag in rejected]
+
+
 def _why(entry: RecordEntry, tags: list[Tag]) -> RecordEntry:
     """The entry with the reason for the removal as its state, going by the tags on its face."""
     for tag in tags:
