@@ -2,6 +2,8 @@
 
 
 class FacetagdError(Exception):
+    """An error that a command prints as a message, with no traceback."""
+
     exit_status = 1
 
 
@@ -24,7 +26,7 @@ class TagError(FacetagdError):
 
 
 class CannotEmbedError(TagError):
-    """The names go into a sidecar instead."""
+    """A photo that cannot safely hold the names itself. They go into a sidecar instead."""
 
     @classmethod
     def signed(cls) -> "CannotEmbedError":

@@ -14,7 +14,7 @@ class _StderrHandler(logging.StreamHandler[TextIO]):
 
 
 def to_stderr(level: int) -> logging.Handler:
-    """`level` is for our own lines. Libraries are heard from warnings up."""
+    """Send the log to standard error: our own lines from `level` up, and those of libraries from warnings up."""
     handler = _StderrHandler()
     logging.basicConfig(format="%(message)s", handlers=[handler], force=True)
     logging.getLogger("facetagd").setLevel(level)

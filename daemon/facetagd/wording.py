@@ -4,10 +4,12 @@ from datetime import datetime
 
 
 def plural(count: int, one: str, many: str = "") -> str:
+    """A count with its noun, such as "1,200 photos". `many` is for an irregular plural."""
     return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
 def roughly(seconds: float) -> str:
+    """A duration in round words, such as "about 3 hours"."""
     for unit, length in (("day", 86400), ("hour", 3600), ("minute", 60)):
         if seconds >= 1.5 * length:
             return f"about {plural(round(seconds / length), unit)}"
@@ -19,5 +21,5 @@ def local_time(seconds: float) -> str:
 
 
 def printable(text: str) -> str:
-    """A file's name may hold anything, and must not steer the terminal."""
+    """The text, escaped if it has control characters: a file's name must not steer the terminal."""
     return text if text.isprintable() else repr(text)

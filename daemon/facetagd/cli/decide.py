@@ -43,8 +43,8 @@ def accept(words: Ids, config_file: ConfigFile = None) -> None:
 
     labels = _labels(words, (ids.GROUP, ids.FACE))
     with _deciding(config_file) as (db, _):
-        for person, own in face_decisions.accept_guesses(db, labels, Source.COMMAND).items():
-            print(f"Confirmed as {person}: {', '.join(own)}.")
+        for person, decided in face_decisions.accept_guesses(db, labels, Source.COMMAND).items():
+            print(f"Confirmed as {person}: {', '.join(decided)}.")
 
 
 def reject(words: Ids, config_file: ConfigFile = None) -> None:
@@ -53,8 +53,8 @@ def reject(words: Ids, config_file: ConfigFile = None) -> None:
 
     labels = _labels(words, (ids.GROUP, ids.FACE))
     with _deciding(config_file) as (db, _):
-        for person, own in face_decisions.reject_guesses(db, labels, Source.COMMAND).items():
-            print(f"Not {person}: {', '.join(own)}.")
+        for person, decided in face_decisions.reject_guesses(db, labels, Source.COMMAND).items():
+            print(f"Not {person}: {', '.join(decided)}.")
 
 
 def ignore(words: Ids, config_file: ConfigFile = None) -> None:
@@ -101,6 +101,7 @@ def redo(number: Number = None, config_file: ConfigFile = None) -> None:
 
 @contextmanager
 def _deciding(config_file: Path | None) -> "Iterator[tuple[Database, Config]]":
+    """Open the library for one decision, and afterwards say how it will reach the files."""
     from facetagd.runtime.scan import deciding
 
     with open_library(config_file) as (db, config), deciding(db, config) as running:
@@ -109,6 +110,7 @@ def _deciding(config_file: Path | None) -> "Iterator[tuple[Database, Config]]":
 
 
 def _labels(words: Sequence[str], kinds: tuple[str, ...], hint: str = "") -> list[str]:
+    """Check that each word is an id of one of these kinds. `hint` is added to the error."""
     try:
         return [ids.checked(word, *kinds) for word in words]
     except ValueError as error:

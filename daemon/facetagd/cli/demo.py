@@ -1,4 +1,4 @@
-"""`demo`: the whole story, in a scratch folder."""
+"""`demo`: scanning, naming and tagging, shown on sample photos in a scratch folder."""
 
 import json
 import shlex
@@ -76,6 +76,7 @@ def _say(text: str) -> None:
 
 
 def _facetagd(config: Path, *arguments: str, show: bool = True) -> str:
+    """Run a command in a child process, and return its output. With `show`, print the command line first."""
     if show:
         print(f"$ facetagd {shlex.join(arguments)} --config {config.name}", flush=True)
     command = [sys.executable, "-P", "-m", "facetagd", *arguments, "--config", str(config)]

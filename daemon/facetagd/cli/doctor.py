@@ -1,4 +1,4 @@
-"""`doctor`."""
+"""`doctor`: printing the checks of the machine, the folders and the models."""
 
 import json
 import os

@@ -27,14 +27,14 @@ def explain(
 
     with open_library(config_file) as (db, config):
         outputs.check(image, config)
-        found = explanation.explain(db, config, photo.expanduser().resolve())
-    print(json.dumps(found.facts) if as_json else "\n".join(explanation_text.as_text(found.facts)))
+        explained = explanation.explain(db, config, photo.expanduser().resolve())
+    print(json.dumps(explained.facts) if as_json else "\n".join(explanation_text.as_text(explained.facts)))
     if image:
         from facetagd.render import explanation_picture
 
-        if found.pixels is None:
+        if explained.pixels is None:
             raise FacetagdError(f"{photo} cannot be read, so {image} was not drawn.")
-        explanation_picture.draw(found.facts, found.pixels, found.neighbours, image)
+        explanation_picture.draw(explained.facts, explained.pixels, explained.neighbours, image)
 
 
 def compare(
@@ -49,18 +49,25 @@ def compare(
     config = config_or_defaults(config_file)
     analysis = UnstoredAnalysis(config, config.models.load())
     faces = [_faces(analysis, path.expanduser()) for path in (one, other)]
-    found = analysis.compare(*faces)
+    comparison = analysis.compare(*faces)
     if as_json:
-        sides = zip("ab", (one, other), faces, (found.one, found.other), strict=True)
-        photos = {key: {"path": str(path), "faces": len(own), "box": face.box} for key, path, own, face in sides}
-        print(json.dumps({"same": found.same, "score": found.score, "threshold": found.threshold, **photos}))
+        sides = zip("ab", (one, other), faces, (comparison.one, comparison.other), strict=True)
+        photos = {
+            key: {"path": str(path), "faces": len(photo_faces), "box": face.box}
+            for key, path, photo_faces, face in sides
+        }
+        print(
+            json.dumps(
+                {"same": comparison.same, "score": comparison.score, "threshold": comparison.threshold, **photos}
+            )
+        )
         return
-    verdict = "The same person" if found.same else "Different people"
-    print(f"{verdict}: the score is {found.score}, and the threshold {found.threshold}.")
-    for path, own, face in zip((one, other), faces, (found.one, found.other), strict=True):
-        if len(own) > 1:
+    verdict = "The same person" if comparison.same else "Different people"
+    print(f"{verdict}: the score is {comparison.score}, and the threshold {comparison.threshold}.")
+    for path, photo_faces, face in zip((one, other), faces, (comparison.one, comparison.other), strict=True):
+        if len(photo_faces) > 1:
             place = "{:.0%} from the left and {:.0%} from the top".format(*face.box.centre)
-            print(f"Of {plural(len(own), 'face')} in {printable(str(path))}, the closest is {place}.")
+            print(f"Of {plural(len(photo_faces), 'face')} in {printable(str(path))}, the closest is {place}.")
     if not analysis.pack.calibrated:
         print(f"{analysis.pack.name} has no thresholds of its own. `facetagd models evaluate` recommends some.")
 

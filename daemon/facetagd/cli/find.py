@@ -42,22 +42,22 @@ def find(
     from facetagd.queries import photo_search, selection
     from facetagd.render import outputs
 
-    shape, likeness = form(as_json, as_csv), photo_search.SimilaritySearch(like or (), least, most, bool(plot))
+    output_form, similarity = form(as_json, as_csv), photo_search.SimilaritySearch(like or (), least, most, bool(plot))
     with open_library(config_file) as (db, config):
         outputs.check(plot, config)
         scope = photo_search.scope(config, start, end, folders)
         chosen = photo_search.selection(db, config, people, any_of_them, without, suggested, no_faces, scope)
-        found = photo_search.find(db, config, chosen, likeness, counted)
-        columns = ("score", "taken", "people", "path") if found.ranking else ("taken", "people", "path")
-        print_lines(selection.lines(db, found.hits, found.scores, suggested), shape, columns, found.if_none)
-    if not found.hits and shape != "table":
-        log.info("%s", found.if_none)
-    if found.hits and found.ranking and not likeness.has_window and shape == "table":
-        print(f"\n{_about_the_cut(found.ranking)}")
-    if plot and found.ranking:
+        result = photo_search.find(db, config, chosen, similarity, counted)
+        columns = ("score", "taken", "people", "path") if result.ranking else ("taken", "people", "path")
+        print_lines(selection.lines(db, result.hits, result.scores, suggested), output_form, columns, result.if_none)
+    if not result.hits and output_form != "table":
+        log.info("%s", result.if_none)
+    if result.hits and result.ranking and not similarity.has_window and output_form == "table":
+        print(f"\n{_about_the_cut(result.ranking)}")
+    if plot and result.ranking:
         from facetagd.render import ranking_plot
 
-        ranking_plot.draw(found.ranking, plot)
+        ranking_plot.draw(result.ranking, plot)
 
 
 def export(
@@ -84,28 +84,29 @@ def export(
     from facetagd.integrations.export import Export
     from facetagd.queries import photo_search
 
-    shape = form(as_json, as_csv)
+    output_form = form(as_json, as_csv)
     with open_library(config_file) as (db, config):
         job, scope = Export(destination, config, link), photo_search.scope(config, start, end, folders)
         chosen = photo_search.selection(db, config, people, any_of_them, without, suggested, no_faces, scope)
-        found = photo_search.find(db, config, chosen, photo_search.SimilaritySearch(like or (), least, most), counted)
-        places = [(hit, "") for hit in found.hits]
+        result = photo_search.find(db, config, chosen, photo_search.SimilaritySearch(like or (), least, most), counted)
+        places = [(hit, "") for hit in result.hits]
         if by_person:
             from facetagd.integrations import albums
 
-            places = albums.lay_out(db, job.destination, found.hits, chosen)
+            places = albums.lay_out(db, job.destination, result.hits, chosen)
     lines = (job.add(*place) for place in counted(places))
-    if shape == "table" and places:
+    if output_form == "table" and places:
         problems = [line["problem"] for line in lines if line["problem"]]
         print(_summary(job, link), *map(printable, problems[:LISTED]), sep="\n")
         if len(problems) > LISTED:
             print(f"And {len(problems) - LISTED:,} more. With --csv, all are listed.")
     else:
-        print_lines(lines, shape, ("result", "path", "target", "problem"), found.if_none)
+        print_lines(lines, output_form, ("result", "path", "target", "problem"), result.if_none)
     raise typer.Exit(bool(job.counts["failed"]))
 
 
 def _about_the_cut(ranking: "Ranking") -> str:
+    """A sentence on where the ranking was cut off, and how to see the doubtful photos beyond."""
     if not ranking.doubtful:
         return "These lie above the knee of the scores, and no other comes close."
     window = f"--min {ranking.doubtful_from} --max {ranking.scores[ranking.sure]}"
@@ -117,7 +118,9 @@ def _summary(job: "Export", link: bool) -> str:
     text = (
         f"{'Linked' if link else 'Copied'} {plural(counts['new'], 'photo')} and {plural(counts['sidecars'], 'sidecar')}"
     )
-    rest = (("there", "Already there"), ("failed", "Left out, or with a sidecar left out"))
-    return f"{text} to {job.destination}." + "".join(
-        f" {words}: {counts[key]:,}." for key, words in rest if counts[key]
-    )
+    text += f" to {job.destination}."
+    if counts["there"]:
+        text += f" Already there: {counts['there']:,}."
+    if counts["failed"]:
+        text += f" Left out, or with a sidecar left out: {counts['failed']:,}."
+    return text

@@ -1,4 +1,4 @@
-"""`graph`."""
+"""`graph`: who appears with whom, as a table, JSON, CSV, GraphML or a picture."""
 
 import json
 from pathlib import Path
@@ -28,26 +28,26 @@ def graph(
     from facetagd.queries import appearances, cooccurrence_graph, photo_search, readiness
     from facetagd.render import cooccurrence_text, outputs
 
-    shape = form(as_json, as_csv)
+    output_form = form(as_json, as_csv)
     with open_library(config_file) as (db, config):
         outputs.check(image, config)
         outputs.check(graphml, config, (".graphml", ".xml"))
         readiness.warn_if_unfinished(db)
         present = appearances.in_scope(db, photo_search.scope(config, start, end, folders))
         built = cooccurrence_graph.build(present, named, most)
-        found = cooccurrence_graph.summary(built)
-        if shape == "json":
-            print(json.dumps(found))
-        elif shape == "csv":
-            print_lines(found["edges"], shape, ("source", "target", "photos", "weight"), "")
+        summary = cooccurrence_graph.summary(built)
+        if output_form == "json":
+            print(json.dumps(summary))
+        elif output_form == "csv":
+            print_lines(summary["edges"], output_form, ("source", "target", "photos", "weight"), "")
         else:
             print_lines(
-                cooccurrence_text.table(found),
-                shape,
+                cooccurrence_text.table(summary),
+                output_form,
                 cooccurrence_text.COLUMNS,
                 "Nobody who is known is in these photos.",
             )
-            for remark in cooccurrence_text.remarks(found):
+            for remark in cooccurrence_text.remarks(summary):
                 print(remark)
         if graphml:
             outputs.write(graphml, cooccurrence_text.as_graphml(built))

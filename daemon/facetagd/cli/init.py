@@ -1,4 +1,4 @@
-"""`init`."""
+"""`init`: asking the first questions, and writing a config and a systemd unit from the answers."""
 
 import os
 import pwd
@@ -36,7 +36,9 @@ def init(
     from facetagd.setup import starter, unit
 
     check_folders(folders)
-    viewers, systemd, asking = _viewers(" ".join(viewer or [])), systemd or bool(user or unit_file), not folders
+    viewers = _viewers(" ".join(viewer or []))
+    systemd = systemd or bool(user or unit_file)
+    asking = not folders
     _check_new(config_file)
     if not folders:
         folders = _ask_folders()
@@ -58,6 +60,7 @@ def init(
 
 
 def _write(file: Path, choices: "Choices", user: str | None, unit_file: Path) -> None:
+    """Write the config, and the unit if it was chosen, after checking both. Then print the next steps."""
     from facetagd.config.load import parse
     from facetagd.fs import files
     from facetagd.setup import starter, unit
@@ -94,6 +97,7 @@ def _write(file: Path, choices: "Choices", user: str | None, unit_file: Path) ->
 
 
 def _owner(user: str | None, folder: Path) -> tuple[int, int]:
+    """The uid and gid for the unit: those of `user`, or else of the folder's owner."""
     if not user and folder.stat().st_uid == 0:
         raise UsageError(f"{folder} belongs to root. Say with --user who owns the photos, and should run facetagd.")
     try:
@@ -118,9 +122,9 @@ def _viewers(text: str) -> list[str]:
 
 def _ask_folders() -> list[Path]:
     def folder(text: str) -> Sequence[Path]:
-        found = [Path(text.strip("'\""))] if text else []
-        check_folders(found)
-        return found
+        typed = [Path(text.strip("'\""))] if text else []
+        check_folders(typed)
+        return typed
 
     folders: list[Path] = []
     while not folders:
@@ -140,6 +144,7 @@ def _agreed(question: str) -> bool:
 
 
 def _ask(question: str, read: Callable[[str], Answer]) -> Answer:
+    """Ask until `read` accepts the answer, which it refuses by raising UsageError."""
     while True:
         try:
             return read(input(question).strip())

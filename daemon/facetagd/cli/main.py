@@ -21,12 +21,36 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (
-    *(init.init, doctor.doctor, work.run, work.scan, work.retry, review.review),
-    *(show.status, show.faces, show.people, show.groups, show.history),
-    *(decide.name, decide.accept, decide.reject, decide.ignore, decide.split, decide.undo, decide.redo),
-    *(take_back.rename, take_back.merge, take_back.forget, take_back.untag, take_back.retag, work.restore),
-    *(find.find, find.export, graph.graph, explain.explain, explain.compare),
+for command in (  # in the order of --help
+    init.init,
+    doctor.doctor,
+    work.run,
+    work.scan,
+    work.retry,
+    review.review,
+    show.status,
+    show.faces,
+    show.people,
+    show.groups,
+    show.history,
+    decide.name,
+    decide.accept,
+    decide.reject,
+    decide.ignore,
+    decide.split,
+    decide.undo,
+    decide.redo,
+    take_back.rename,
+    take_back.merge,
+    take_back.forget,
+    take_back.untag,
+    take_back.retag,
+    work.restore,
+    find.find,
+    find.export,
+    graph.graph,
+    explain.explain,
+    explain.compare,
     demo.demo,
 ):
     app.command()(command)
@@ -48,13 +72,14 @@ def _options(
     """Find the faces in a photo library, and write the names that you confirm into XMP face regions."""
 
 
-def _start_again(**environment: str) -> None:
-    os.execve(sys.executable, sys.orig_argv, os.environ | environment)
+def _start_again(variable: str) -> None:
+    """Replace this process with the same command, with this environment variable set to 1."""
+    os.execve(sys.executable, sys.orig_argv, os.environ | {variable: "1"})
 
 
 def main() -> None:
     if sys.getfilesystemencoding() != "utf-8":  # in another locale, the folder "Zoë" would give a garbled name
-        _start_again(PYTHONUTF8="1")
+        _start_again("PYTHONUTF8")
     logs.to_stderr(logging.INFO)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a file's name need not be UTF-8
@@ -66,7 +91,7 @@ def main() -> None:
             and sys.argv[1] in ("run", "scan", "review")
             and not os.environ.get(REBUILDING)
         ):
-            _start_again(**{REBUILDING: "1"})
+            _start_again(REBUILDING)
         print(error, file=sys.stderr)
         sys.exit(error.exit_status)
     except OSError as error:

@@ -47,17 +47,17 @@ def evaluate(
     from facetagd.render import evaluation_report
 
     pack, labelled = _labelled(folder, plot, config_file or context.obj)
-    vectors = [vector for own in labelled.values() for vector in own]
-    people = np.repeat(np.arange(len(labelled)), [len(own) for own in labelled.values()])
+    vectors = [vector for person_vectors in labelled.values() for vector in person_vectors]
+    people = np.repeat(np.arange(len(labelled)), [len(person_vectors) for person_vectors in labelled.values()])
     near_copy = pack.thresholds.tuning.near_copy
     scores = Scores.of(np.array(vectors, np.float32).reshape(-1, pack.embedder.dimensions), people, near_copy)
     if not len(scores.same) or not len(scores.different):
         remedy = f"Give each person a folder in {folder}" if folder else "Name more faces, or give a FOLDER"
         raise UsageError(f"That needs two people, and two different photos of one of them. {remedy}.")
-    found = evaluation_report.summary(pack, scores, len(vectors))
+    summary = evaluation_report.summary(pack, scores, len(vectors))
     if plot:
-        evaluation_report.plot(found, scores, plot)
-    print(json.dumps(found) if as_json else "\n".join(evaluation_report.as_text(found, scores)))
+        evaluation_report.plot(summary, scores, plot)
+    print(json.dumps(summary) if as_json else "\n".join(evaluation_report.as_text(summary, scores)))
 
 
 def _labelled(folder: Path | None, plot: Path | None, config_file: Path | None) -> "tuple[Pack, Labelled]":

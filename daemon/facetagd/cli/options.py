@@ -26,11 +26,14 @@ AsCsv = Annotated[bool, typer.Option("--csv", help="Print CSV.")]
 
 
 class NoLibraryError(UsageError):
-    pass
+    """No config and no folders were given, and none were used before."""
 
 
 def find_config(file: Path | None, folders: Sequence[Path] | None = None) -> "Config":
-    """Without a file: the one last used with the default state folder, one that `init` made, or the last folders."""
+    """Load the config that a command means, with `folders` added to it.
+
+    Without a file: the one last used with the default state folder, one that `init` made, or the last folders.
+    """
     from facetagd.config.load import load
     from facetagd.config.schema import Config, default_files, default_state_dir
     from facetagd.store import last_used
@@ -46,7 +49,7 @@ def find_config(file: Path | None, folders: Sequence[Path] | None = None) -> "Co
 
 
 def config_or_defaults(file: Path | None) -> "Config":
-    """For commands that need no library."""
+    """The config, or the defaults if there is none, for commands that need no library."""
     from facetagd.config.schema import Config
 
     try:
@@ -65,6 +68,7 @@ def check_folders(folders: Sequence[Path] | None) -> None:
 
 @contextmanager
 def open_library(file: Path | None) -> "Iterator[tuple[Database, Config]]":
+    """Yield the database and the config, with disk and database errors turned into messages."""
     from facetagd.runtime.control import guarded
     from facetagd.store import database
 

@@ -46,6 +46,7 @@ def display() -> Iterator[Display]:
 
 
 def counted(photos: Sequence[Item]) -> Iterator[Item]:
+    """Yield each photo, showing the progress through them."""
     with display() as shown:
         started = last = time.monotonic()
         for done, photo in enumerate(photos, 1):

@@ -1,4 +1,4 @@
-"""`review`."""
+"""`review`: serving the review page, and running the daemon too if none runs."""
 
 import signal
 import sys

@@ -21,11 +21,13 @@ def status(
 
     read = report.read if check else report.read_to_show
     with open_library(config_file) as (db, config):
-        now = read(db, config, who_works(config.state_dir))
+        current = read(db, config, who_works(config.state_dir))
     if check:  # a health check's output is logged, so it must not hold the page's link
-        print(json.dumps(now | {"page": None}) if as_json else "\n".join(now["unhealthy"] or [now["doing"]]))
-        raise typer.Exit(bool(now["unhealthy"]))
-    print(json.dumps(now) if as_json else as_text(now).rstrip())
+        print(
+            json.dumps(current | {"page": None}) if as_json else "\n".join(current["unhealthy"] or [current["doing"]])
+        )
+        raise typer.Exit(bool(current["unhealthy"]))
+    print(json.dumps(current) if as_json else as_text(current).rstrip())
 
 
 def faces(

@@ -14,13 +14,14 @@ FORMULA = tuple("=+-@\uff1d\uff0b\uff0d\uff20")  # what spreadsheets take for th
 
 
 def form(as_json: bool, as_csv: bool = False) -> Form:
+    """The output format that --json and --csv choose."""
     if as_json and as_csv:
         raise UsageError("Choose one of --json and --csv.")
     return "json" if as_json else "csv" if as_csv else "table"
 
 
 def print_lines(lines: Iterable[Mapping[str, Any]], form: Form, columns: Sequence[str], if_none: str) -> None:
-    """JSON has every field of a line, and the others have the `columns`."""
+    """Print lines in a format, or `if_none` for an empty table. JSON has every field, the others the `columns`."""
     if form == "json":
         sys.stdout.writelines(f"{json.dumps(line)}\n" for line in lines)
     elif form == "csv":
@@ -35,6 +36,7 @@ def print_lines(lines: Iterable[Mapping[str, Any]], form: Form, columns: Sequenc
 
 
 def csv_cell(value: object) -> object:
+    """A value for CSV, with lists joined, and a quote before text that a spreadsheet would run as a formula."""
     text = " | ".join(value) if isinstance(value, list) else value
     return f"'{text}" if isinstance(text, str) and (text[:1].isspace() or text.startswith(FORMULA)) else text
 
@@ -50,4 +52,6 @@ def _padded(cells: Sequence[str]) -> list[str]:
 def _cell(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return printable("-" if value in (None, []) else ", ".join(value) if isinstance(value, list) else str(value))
+    if value in (None, []):
+        return "-"
+    return printable(", ".join(value) if isinstance(value, list) else str(value))

@@ -24,11 +24,11 @@ def rename(old: str, new: str, config_file: ConfigFile = None) -> None:
     """Change a person's name in every file."""
     from facetagd.labelling import identities, lookup, person_decisions
 
-    with _changing(config_file) as (db, config, say):
+    with _changing(config_file) as (db, config, messages):
         new, person = lookup.checked_name(db, new), identities.known_person(db, config, old)
         person_decisions.rename(db, person, new, Source.COMMAND)
-        say.append(f"{person.name} is now {new}.")
-        say += _left_in_photos(db, config, person.name)
+        messages.append(f"{person.name} is now {new}.")
+        messages += _left_in_photos(db, config, person.name)
 
 
 def merge(
@@ -39,12 +39,12 @@ def merge(
     """Say that two names are one person, and keep the second."""
     from facetagd.labelling import person_decisions
 
-    with _changing(config_file) as (db, config, say):
+    with _changing(config_file) as (db, config, messages):
         person, kept = person_decisions.pair_to_merge(db, config, source, target)
-        say.append(f"{person.name} is now part of {kept.name}.")
+        messages.append(f"{person.name} is now part of {kept.name}.")
         if disputed := person_decisions.merge(db, person, kept, Source.COMMAND):
-            say.append(f"Once rejected as one of the two, and now waiting for you: {plural(disputed, 'face')}.")
-        say += _left_in_photos(db, config, person.name)
+            messages.append(f"Once rejected as one of the two, and now waiting for you: {plural(disputed, 'face')}.")
+        messages += _left_in_photos(db, config, person.name)
 
 
 def forget(name: str, yes: Yes = False, config_file: ConfigFile = None) -> None:
@@ -52,13 +52,15 @@ def forget(name: str, yes: Yes = False, config_file: ConfigFile = None) -> None:
     from facetagd.labelling import identities, person_decisions
     from facetagd.queries import foreign_names
 
-    with _changing(config_file) as (db, config, say):
+    with _changing(config_file) as (db, config, messages):
         person = identities.known_person(db, config, name)
         count = len(person_decisions.faces_to_forget(db, person))
         _ask(f"This erases {plural(count, 'face')} of {person.name}, and cannot be undone.", yes)
-        say.append(f"{person.name} is forgotten.")
+        messages.append(f"{person.name} is forgotten.")
         if theirs := foreign_names.left_by_forget(db, person.name):
-            say += _listing("Another program wrote the name for these, and it is left for you to remove there:", theirs)
+            messages += _listing(
+                "Another program wrote the name for these, and it is left for you to remove there:", theirs
+            )
         person_decisions.forget(db, person, Source.COMMAND)
 
 
@@ -81,21 +83,28 @@ def retag(config_file: ConfigFile = None) -> None:
 
 @contextmanager
 def _changing(config_file: Path | None) -> "Iterator[tuple[Database, Config, list[str]]]":
-    """Around the decision. It yields a list for what to say once the files are up to date."""
+    """Open the library for a decision, then update the files, report and exit.
+
+    The list that it yields is for the lines to print once the files are up to date.
+    """
     from facetagd.render import status_text
     from facetagd.runtime.scan import deciding
 
-    say: list[str] = []
+    messages: list[str] = []
     with open_library(config_file) as (db, config):
         with deciding(db, config):
-            yield db, config, say
-        now, summary = scan_with_progress(db, config)
-    if outdated := now["outdated"]:
+            yield db, config, messages
+        status, summary = scan_with_progress(db, config)
+    if outdated := status["outdated"]:
         print(f"{plural(len(outdated), 'file')} could not be reached, and may still have a name that was taken back:")
         print(*(f"  {printable(file['reason'])}." for file in outdated), sep="\n")
-        say = ["Your decision is kept, and these are finished as soon as they can be.\n", *say[1:]]
+        messages = ["Your decision is kept, and these are finished as soon as they can be.\n", *messages[1:]]
     print(
-        *say, summary, status_text.as_text(now | {"outdated": []}, next_step=False, after_scan=True), sep="\n", end=""
+        *messages,
+        summary,
+        status_text.as_text(status | {"outdated": []}, next_step=False, after_scan=True),
+        sep="\n",
+        end="",
     )
     raise typer.Exit(bool(outdated))
 

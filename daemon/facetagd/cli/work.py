@@ -39,6 +39,7 @@ def run(folders: Folders = None, config_file: ConfigFile = None) -> None:
 
 
 def run_daemon(config: "Config", folders: list[Path] | None, on_config: "Callable[[Config], None]") -> None:
+    """Run the daemon in this process until it is stopped. `on_config` is called at the start and at each reload."""
     from facetagd.runtime.control import guarded
     from facetagd.runtime.daemon import Daemon
 
@@ -86,12 +87,12 @@ def restore(
 def _scan_and_report(db: "Database", config: "Config") -> None:
     from facetagd.render import status_text
 
-    now, summary = scan_with_progress(db, config)
-    print(summary, status_text.as_text(now, after_scan=True), sep="\n", end="")
+    report, summary = scan_with_progress(db, config)
+    print(summary, status_text.as_text(report, after_scan=True), sep="\n", end="")
 
 
 def scan_with_progress(db: "Database", config: "Config") -> "tuple[Status, str]":
-    """Returns the status afterwards, and a line on what was done."""
+    """Scan while showing progress. Returns the status afterwards, and a line on what was done."""
     from facetagd.cli.progress_bar import display
     from facetagd.pipeline import machine
     from facetagd.queries import readiness, status
@@ -107,8 +108,8 @@ def scan_with_progress(db: "Database", config: "Config") -> "tuple[Status, str]"
         progress = Progress(db, shown)
         scan_library(db, config, progress.tick)
         progress.finish()
-    now = status.read_to_show(db, config, "daemon" if control.is_daemon_running(config.state_dir) else None)
-    if not now["photos"]:
+    report = status.read_to_show(db, config, "daemon" if control.is_daemon_running(config.state_dir) else None)
+    if not report["photos"]:
         readiness.check_not_all_offline(db)
-    analysed, written = now["analysed"] - analysed_before, now["written"] - written_before
-    return now, f"Analysed {plural(analysed, 'picture')} and wrote {plural(written, 'file')}.\n"
+    analysed, written = report["analysed"] - analysed_before, report["written"] - written_before
+    return report, f"Analysed {plural(analysed, 'picture')} and wrote {plural(written, 'file')}.\n"

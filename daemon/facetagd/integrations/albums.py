@@ -2,6 +2,7 @@
 
 import io
 import logging
+import math
 import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -33,39 +34,50 @@ UNFIT = re.compile(r'[/\\:*?"<>|\x00-\x1f]|^[.@#$ ]|[. ]$|^(?=(con|prn|aux|nul|c
 
 
 class Album(NamedTuple):
+    """One folder of the export: its name, the face that stands for it, and its photos."""
+
     folder: str
     face: int | None
     hits: list[Hit]
 
 
 def folder_name(name: str) -> str:
-    """One that had to be changed gets a mark of the original, so that two people never share a folder."""
+    """A person's name, made safe for a folder.
+
+    One that had to be changed gets a hash of the original, so that two people never share a folder.
+    """
     fit = UNFIT.sub("_", name).encode()[:LONGEST].decode(errors="ignore")
     taken = names.key(fit) in map(names.key, (NO_FACES, OTHERS, OVERVIEW))
     return name if fit == name and not taken else f"{fit} ({names.name_hash(name)[:6]})"
 
 
-def sort_out(cast: Appearances, hits: list[Hit], only: Collection[Who]) -> list[Album]:
-    """People first, and the largest first. With `only`, nobody else gets a folder."""
+def sort_out(in_pictures: Appearances, hits: list[Hit], only: Collection[Who]) -> list[Album]:
+    """Divide the hits into albums: people before groups, the largest first. With `only`, nobody else gets one."""
     present = defaultdict[int, set[int]](set)
-    for picture, member in zip(cast.pictures.tolist(), cast.who.tolist(), strict=True):
-        present[picture].update([member] * (member >= 0 and (not only or cast.members[member] in only)))
-    own, rest = defaultdict(list), {OTHERS: list[Hit](), NO_FACES: []}
+    for picture, member in zip(in_pictures.pictures.tolist(), in_pictures.who.tolist(), strict=True):
+        members = present[picture]  # a picture with any face gets an entry, even if that stays empty
+        if member >= 0 and (not only or in_pictures.members[member] in only):
+            members.add(member)
+    by_member, rest = defaultdict(list), {OTHERS: list[Hit](), NO_FACES: []}
     for hit in hits:
         for member in present.get(hit.picture, ()):
-            own[member].append(hit)
+            by_member[member].append(hit)
         if not present.get(hit.picture):
             rest[OTHERS if hit.picture in present else NO_FACES].append(hit)
-    order = sorted(own, key=lambda n: (cast.members[n].is_group, -len(own[n]), cast.members[n].name))
-    faces = cast.portraits().tolist()
-    albums = [Album(folder_name(cast.members[member].name), faces[member], own[member]) for member in order]
-    return albums + [Album(folder, None, found) for folder, found in rest.items() if found]
+    order = sorted(
+        by_member, key=lambda n: (in_pictures.members[n].is_group, -len(by_member[n]), in_pictures.members[n].name)
+    )
+    faces = in_pictures.portraits().tolist()
+    albums = [
+        Album(folder_name(in_pictures.members[member].name), faces[member], by_member[member]) for member in order
+    ]
+    return albums + [Album(folder, None, album_hits) for folder, album_hits in rest.items() if album_hits]
 
 
 def overview(albums: Sequence[tuple[Album, bytes | None]]) -> bytes:
-    """Each album comes with its face's crop."""
+    """A JPEG with a captioned tile for each album, given each album with its face's crop."""
     columns = min(max(round(1.3 * len(albums) ** 0.5), 5), len(albums))
-    rows = -(-len(albums) // columns)
+    rows = math.ceil(len(albums) / columns)
     sheet = Image.new("RGB", (columns * (TILE + GAP) + GAP, rows * (TILE + CAPTION + GAP) + GAP), PAPER)
     pen, font = ImageDraw.Draw(sheet), ImageFont.truetype(bundled.font(), 13)
     for number, (album, crop) in enumerate(albums):
@@ -82,7 +94,7 @@ def overview(albums: Sequence[tuple[Album, bytes | None]]) -> bytes:
 
 
 def _wrapped(text: str, font: ImageFont.FreeTypeFont) -> list[str]:
-    """Two lines at most."""
+    """Break a caption into at most two lines of a tile's width."""
     lines = [""]
     for word in re.findall(r"\S{1,12}\s?", text):
         if lines[-1] and font.getlength(lines[-1] + word.rstrip()) > TILE:
@@ -93,11 +105,11 @@ def _wrapped(text: str, font: ImageFont.FreeTypeFont) -> list[str]:
 
 def lay_out(db: Database, destination: Path, hits: list[Hit], chosen: Selection) -> list[tuple[Hit, str]]:
     """Write the overview picture, and return each photo with the folder of each person in it."""
-    found = sort_out(appearances.read(db, {hit.picture for hit in hits}, chosen.suggested), hits, chosen.people)
+    albums = sort_out(appearances.read(db, {hit.picture for hit in hits}, chosen.suggested), hits, chosen.people)
     if not outputs.is_free(file := destination / OVERVIEW):
         log.warning("%s is another program's, and is left as it is.", file)
-    elif found:
-        tiles = [(album, evidence.crop_of(db, album.face) if album.face else None) for album in found[:MOST_TILES]]
+    elif albums:
+        tiles = [(album, evidence.crop_of(db, album.face) if album.face else None) for album in albums[:MOST_TILES]]
         destination.mkdir(parents=True, exist_ok=True)
         outputs.write(file, overview(tiles))
-    return [(hit, album.folder) for album in found for hit in album.hits]
+    return [(hit, album.folder) for album in albums for hit in album.hits]

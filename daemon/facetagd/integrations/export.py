@@ -16,10 +16,12 @@ from facetagd.store.search import Hit
 
 
 class NotExportedError(FacetagdError):
-    pass
+    """One photo cannot be exported. The others still are."""
 
 
 class Export:
+    """Copies or links photos into one destination, keeping their folders, and counts the results."""
+
     def __init__(self, destination: Path, config: Config, link: bool) -> None:
         self.destination, self._config, self._link = destination.expanduser().resolve(), config, link
         if folder := config.own_folder_around(self.destination):
@@ -31,7 +33,10 @@ class Export:
         self.counts: Counter[str] = Counter()  # of each result, and of new sidecars
 
     def add(self, hit: Hit, album: str) -> dict[str, str | None]:
-        """A full disk raises OSError. Any other trouble costs one photo."""
+        """Export a photo and its sidecars into an album's folder, and return a line on the result.
+
+        A full disk raises OSError. Any other trouble costs one photo.
+        """
         source = Path(hit.path)
         target = self.destination / album / os.path.relpath(source, self._base)
         try:
@@ -46,7 +51,7 @@ class Export:
         return {"result": result, "path": hit.path, "target": str(target), "problem": problem}
 
     def _place(self, source: Path, target: Path) -> bool:
-        """Returns False if it was there already."""
+        """Copy or link one file. Returns False if it was there already."""
         if source.is_symlink() or not source.is_file() or not os.access(source, os.R_OK):
             raise NotExportedError(f"{source} cannot be read. Check that it is mounted, and run `facetagd scan`.")
         try:
@@ -66,6 +71,7 @@ class Export:
         return True
 
     def _prepare(self, folder: Path) -> None:
+        """Make a folder, after checking that it really lies in the destination."""
         if folder not in self._ready:
             real = folder.resolve()  # a link in the destination may lead anywhere, and a watched folder may lie in it
             if not real.is_relative_to(self.destination) or self._config.own_folder_around(real):
@@ -75,7 +81,10 @@ class Export:
 
 
 def _copy(source: Path, target: Path) -> None:
-    """An interrupted copy must not leave half a photo, which the next export would take for another file."""
+    """Copy through a temporary file, keeping the dates and who may read it.
+
+    An interrupted copy must not leave half a photo, which the next export would take for another file.
+    """
     temporary, status = files.temporary_for(target), source.stat()
     temporary.unlink(missing_ok=True)
     try:

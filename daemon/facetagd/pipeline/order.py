@@ -18,5 +18,11 @@ class Order(NamedTuple):
     reconsider: bool = False  # there may be new decisions, which should not wait for a backlog
 
     def followed_by(self, later: "Order") -> "Order":
-        flags = (first or second for first, second in zip(self[2:], later[2:], strict=True))
-        return Order(later.config, self.hints | later.hints, *flags)
+        """One order that does the work of both, under the later one's config."""
+        return Order(
+            later.config,
+            self.hints | later.hints,
+            rescan=self.rescan or later.rescan,
+            recluster=self.recluster or later.recluster,
+            reconsider=self.reconsider or later.reconsider,
+        )

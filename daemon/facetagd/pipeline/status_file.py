@@ -18,6 +18,8 @@ IDLE_FACTOR = 30  # and at least this many times as long as an update takes
 
 
 class StatusFile:
+    """Rewrites STATUS.txt at intervals, and less often in a library where counting is slow."""
+
     def __init__(self, db: Database, config: Config, folder: ReviewFolder) -> None:
         self._db, self._config, self._folder = db, config, folder
         self._due_at = 0.0

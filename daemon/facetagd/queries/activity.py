@@ -12,19 +12,20 @@ from facetagd.wording import plural, roughly
 Runner = Literal["daemon", "scan"] | None  # what runs the stages
 
 
-def describe(db: Database, config: Config, worker: Runner, status: dict[str, Any]) -> dict[str, Any]:
+def describe(db: Database, config: Config, runner: Runner, status: dict[str, Any]) -> dict[str, Any]:
+    """The part of `status` that says what is being done, how many seconds remain, and what is wrong."""
     pending, rate = photos.count_pending(db), notes.PHOTOS_A_SECOND.get(db)
-    left = round(pending / rate) if pending and rate else None
+    seconds_left = round(pending / rate) if pending and rate else None
     unhealthy = [f"{folder['path']} is offline: {folder['reason']}." for folder in status["offline"]]
-    if worker == "daemon":
+    if runner == "daemon":
         unhealthy += notices.on(db, Topic.DAEMON, Topic.RELOAD, Topic.PAGE)
     else:
         unhealthy.append("The daemon is not running. Start it with `facetagd run`.")
-    if pending and worker and not notices.on(db, Topic.DAEMON):
-        doing = _analysing(db, config, pending, left)
+    if pending and runner and not notices.on(db, Topic.DAEMON):
+        doing = _analysing(db, config, pending, seconds_left)
     else:
-        doing = _otherwise(db, worker, status)
-    return {"doing": doing, "seconds_left": left, "unhealthy": unhealthy}
+        doing = _otherwise(db, runner, status)
+    return {"doing": doing, "seconds_left": seconds_left, "unhealthy": unhealthy}
 
 
 def _analysing(db: Database, config: Config, pending: int, left: int | None) -> str:
@@ -35,8 +36,8 @@ def _analysing(db: Database, config: Config, pending: int, left: int | None) -> 
     return f"Looking for faces: {rest}."
 
 
-def _otherwise(db: Database, worker: Runner, status: dict[str, Any]) -> str:
-    if not worker:
+def _otherwise(db: Database, runner: Runner, status: dict[str, Any]) -> str:
+    if not runner:
         return "Not running. `facetagd run` watches for new photos, and `facetagd scan` makes one pass."
     if notices.on(db, Topic.DAEMON):
         return "Held up by an error. It will try again."
@@ -44,4 +45,4 @@ def _otherwise(db: Database, worker: Runner, status: dict[str, Any]) -> str:
         return "Sorting the faces into groups."
     if status["to_tag"] and status["people"] and not status["offline"]:
         return "Writing names into the files."
-    return "Watching for new photos." if worker == "daemon" else "Scanning."
+    return "Watching for new photos." if runner == "daemon" else "Scanning."

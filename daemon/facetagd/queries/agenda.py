@@ -1,4 +1,4 @@
-"""All that there is to ask, counted in the background, since in a large library that takes longer than a view may."""
+"""The review page's open questions. They are counted in the background, as a large library is too slow for a view."""
 
 import threading
 from collections import Counter, defaultdict
@@ -18,7 +18,7 @@ PATIENCE = 0.08  # seconds that a view waits for new counts, before it makes do 
 
 @dataclass(slots=True)
 class Tally:
-    """A group, or a person."""
+    """The counts of one group or person, whose id or name is `key`."""
 
     key: str
     cover: str = ""  # its clearest face
@@ -35,6 +35,8 @@ class Tally:
 
 
 class Question(NamedTuple):
+    """Something to ask the owner: who a group is, or whether a person's suggestions are right."""
+
     photos: int  # that its answer may name
     kind: str  # group or suggestions
     key: str
@@ -42,6 +44,8 @@ class Question(NamedTuple):
 
 @dataclass
 class Agenda:
+    """The groups, people and questions that the review page lists, as they stood at one moment."""
+
     last_decision: int  # that has gone into it
     unnamed: list[Tally]  # these lists have the most photographed first
     ignored: list[Tally]
@@ -53,22 +57,25 @@ class Agenda:
 
 
 class Agendas:
+    """Keeps the latest agenda, and recounts it in a background thread when the database changes."""
+
     def __init__(self, db: Callable[[], Database]) -> None:
         self._db, self._lock, self._counter = db, threading.Lock(), ThreadPoolExecutor(1)
         self._last: Agenda | None = None
         self._version: object = None
         self._next: Future[Agenda]
-        self._order()
+        self._recount_if_stale()
 
     def get(self) -> Agenda:
-        """Never older than the last that was given, and the newest if that can be had quickly."""
-        wait([coming := self._order()], PATIENCE if self._last else None)
+        """The newest agenda that can be had quickly, and never one older than the last returned."""
+        wait([coming := self._recount_if_stale()], PATIENCE if self._last else None)
         with self._lock:
             if coming is self._next and coming.done():
                 self._last = coming.result()
             return self._last or coming.result()
 
-    def _order(self) -> Future[Agenda]:
+    def _recount_if_stale(self) -> Future[Agenda]:
+        """Start a recount if the last one failed or is out of date, and return the latest count's future."""
         version = counts.version(self._db())
         with self._lock:
             if self._version and self._next.done():
@@ -82,12 +89,15 @@ class Agendas:
 
 
 def count(db: Database) -> Agenda:
+    """Build the agenda from the stored conclusions."""
     last_decision = notes.CONCLUDED.get(db)["last_decision"]  # first, so that the rest is no older
     groups: dict[str, Tally] = {}
     people = {name: Tally(name) for name in conclusions.people(db)}
     for cell in counts.cells(db):
         if cell.group:
-            _add_to_group(groups.get(cell.group) or groups.setdefault(cell.group, Tally(cell.group)), cell)
+            if cell.group not in groups:
+                groups[cell.group] = Tally(cell.group)
+            _add_to_group(groups[cell.group], cell)
         if cell.person:
             _add_to_person(people.setdefault(cell.person, Tally(cell.person)), cell)
     named, ignored_groups = conclusions.named_groups(db), conclusions.ignored_groups(db)
@@ -145,6 +155,10 @@ def _add_to_person(person: Tally, cell: Cell) -> None:
 
 
 def _merges(proposals: list[tuple[str, str]], unnamed: dict[str, int], named: dict[str, str]) -> list[tuple[str, str]]:
+    """The proposed pairs that can be asked about, those with most unnamed photos first.
+
+    In each pair, the named or else the larger group comes first.
+    """
     by_gain = defaultdict(list)
     for pair in proposals:
         one, other = sorted(pair, key=lambda group: (group not in named, -unnamed.get(group, 0)))

@@ -13,23 +13,23 @@ from facetagd.store.search import Scope
 
 
 class Appearances(NamedTuple):
-    """The arrays have one line for each face."""
+    """The faces in a set of pictures, and the person or group of each. The arrays have one row for each face."""
 
     members: list[Who]
     faces: Ints
     pictures: Ints
-    shots: Ints
+    duplicate_of: Ints  # the same number for faces that are near duplicates or a RAW + JPEG pair
     quality: np.ndarray
     who: Ints  # a position in `members`, or -1
 
     def picture_counts(self) -> Ints:
-        """By member."""
+        """How many different pictures each of `members` is in."""
         known, count = self.who >= 0, max(len(self.members), 1)
         distinct = np.unique(self.pictures[known] * count + self.who[known])
         return np.bincount(distinct % count, minlength=len(self.members))
 
     def portraits(self) -> Ints:
-        """By member, the id of their clearest face."""
+        """The id of the clearest face of each of `members`."""
         order = np.argsort(self.quality, kind="stable")
         best = np.zeros(len(self.members) + 1, np.int64)
         best[self.who[order]] = self.faces[order]
@@ -37,19 +37,28 @@ class Appearances(NamedTuple):
 
 
 def read(db: Database, pictures: Collection[int], suggested: bool = False) -> Appearances:
-    """A face that is in a person's group without being matched is nobody's, as it is in the files."""
-    named, numbers = conclusions.named_groups(db), dict[tuple[str, bool], int]()
+    """The appearances in these pictures. With `suggested`, a suggestion counts as a name.
+
+    A face that is in a person's group without being matched is nobody's, as it is in the files.
+    """
+    named, positions = conclusions.named_groups(db), dict[tuple[str, bool], int]()
     blocks, rows = [np.empty((0, 5))], search.appearances(db, suggested)
     while block := rows.fetchmany(search.BLOCK):
         lines = []
-        for face, picture, shot, quality, person, group in block:
-            if picture in pictures:
-                key = (person, False) if person else (group, True) if group and group not in named else None
-                lines.append((face, picture, shot, quality, numbers.setdefault(key, len(numbers)) if key else -1))
+        for face, picture, original, quality, person, group in block:
+            if picture not in pictures:
+                continue
+            if person:
+                position = positions.setdefault((person, False), len(positions))
+            elif group and group not in named:
+                position = positions.setdefault((group, True), len(positions))
+            else:
+                position = -1
+            lines.append((face, picture, original, quality, position))
         blocks.append(np.array(lines).reshape(-1, 5))
     table = np.concatenate(blocks)
-    faces, owners, shots, _, who = table.T.astype(np.int64)
-    return Appearances([Who(*key) for key in numbers], faces, owners, shots, table[:, 3], who)
+    faces, picture_ids, duplicate_of, _, who = table.T.astype(np.int64)
+    return Appearances([Who(*key) for key in positions], faces, picture_ids, duplicate_of, table[:, 3], who)
 
 
 def in_scope(db: Database, scope: Scope) -> Appearances:

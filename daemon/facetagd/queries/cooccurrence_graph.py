@@ -15,34 +15,46 @@ Line = dict[str, Any]
 Graph: TypeAlias = "nx.Graph[Any]"
 
 
-def build(cast: Appearances, only_named: bool, most: int) -> Graph:
-    """Of the `most` members: people before groups, and then the most photographed."""
-    counts = cast.picture_counts().tolist()
-    wanted = [number for number, who in enumerate(cast.members) if not (who.is_group and only_named)]
-    kept = sorted(wanted, key=lambda n: (cast.members[n].is_group, -counts[n], cast.members[n].name))[:most]
+def build(appearances: Appearances, only_named: bool, most: int) -> Graph:
+    """The co-occurrence graph, with an edge between any two people or groups who share a picture.
+
+    It has at most `most` nodes: people before groups, and then the most photographed.
+    """
+    counts = appearances.picture_counts().tolist()
+    wanted = [number for number, who in enumerate(appearances.members) if not (who.is_group and only_named)]
+    kept = sorted(wanted, key=lambda n: (appearances.members[n].is_group, -counts[n], appearances.members[n].name))[
+        :most
+    ]
     graph: Graph = nx.Graph(left_out=len(wanted) - len(kept))
-    names, positions = [cast.members[number].name for number in kept], np.full(len(cast.members) + 1, -1)
+    names, positions = [appearances.members[number].name for number in kept], np.full(len(appearances.members) + 1, -1)
     positions[kept] = np.arange(len(kept))
     for name, number in zip(names, kept, strict=True):
-        graph.add_node(name, label=name, named=not cast.members[number].is_group, photos=counts[number], community=0)
-    found = (part.tolist() for part in pairs(cast.pictures, positions[cast.who], cast.shots))
-    for first, second, photos, weight in zip(*found, strict=True):
+        graph.add_node(
+            name, label=name, named=not appearances.members[number].is_group, photos=counts[number], community=0
+        )
+    columns = (
+        part.tolist() for part in pairs(appearances.pictures, positions[appearances.who], appearances.duplicate_of)
+    )
+    for first, second, photos, weight in zip(*columns, strict=True):
         graph.add_edge(names[first], names[second], photos=photos, weight=round(weight, 3))
     _add_communities(graph)
     return graph
 
 
 def _add_communities(graph: Graph) -> None:
-    """Numbered from 1, the largest first. Someone who is always alone has 0."""
+    """Give each node its Louvain community's number: from 1, the largest first, or 0 if always alone."""
     if graph.number_of_edges():
         # With names for nodes, the order of sets, and so the result, would differ from run to run.
         names, numbered = list(graph), nx.convert_node_labels_to_integers(graph)
-        found = nx.community.louvain_communities(numbered, seed=0)
-        for number, members in enumerate(sorted((c for c in found if len(c) > 1), key=lambda c: (-len(c), min(c))), 1):
+        communities = nx.community.louvain_communities(numbered, seed=0)
+        for number, members in enumerate(
+            sorted((c for c in communities if len(c) > 1), key=lambda c: (-len(c), min(c))), 1
+        ):
             graph.add_nodes_from((names[member] for member in members), community=number)
 
 
 def summary(graph: Graph) -> Line:
+    """The graph as `graph --json` prints it."""
     people = [_person(graph, name) for name in graph]
     connected = sorted((p for p in people if p["connections"]), key=lambda p: (-p["connections"], -p["weight"]))
     count = max((person["community"] for person in people), default=0)

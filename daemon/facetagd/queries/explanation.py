@@ -30,13 +30,15 @@ Line = dict[str, Any]
 
 
 class Explanation(NamedTuple):
+    """The facts that `explain` prints, and the images that `explain --image` draws with them."""
+
     facts: Line
     pixels: Pixels | None
     neighbours: list[list[bytes]]  # the crops of each face's nearest
 
 
 def explain(db: Database, config: Config, path: Path) -> Explanation:
-    """From the index. A picture that is not in it is analysed now, and nothing of that is stored."""
+    """Gather the facts on a photo from the index. One that is not in it is analysed now, and nothing is stored."""
     analysis, row = UnstoredAnalysis(config, readiness.scanned_pack(db, config)), photos.at(db, path)
     known = evidence.picture_of(db, row["id"]) if row and row["status"] == PhotoStatus.DONE else None
     picture = pixels = trouble = None
@@ -55,14 +57,14 @@ def explain(db: Database, config: Config, path: Path) -> Explanation:
     frame, taken = (source.frame, source.taken) if (source := known or picture) else (None, None)
     candidates, lines = Candidates(db, config, analysis.pack), []
     for position, face in enumerate(faces):
-        number, label = stored[position][:2] if known else (None, None)
+        face_id, label = stored[position][:2] if known else (None, None)
         lines.append(
             {
                 "id": label,
                 **_seen(face),
                 "nearest": [_neighbour(db, *pair) for pair in nearest[position]],
-                "candidates": candidates.of(face, number, taken),
-                **_concluded(db, number),
+                "candidates": candidates.of(face, face_id, taken),
+                **_concluded(db, face_id),
             }
         )
     conclusions.note_listed(db, [label for _, label, _ in stored])
@@ -74,11 +76,12 @@ def explain(db: Database, config: Config, path: Path) -> Explanation:
         "written": list(_written(db, path)),
         "not_written": list(_not_written(db, row, lines)),
     }
-    crops = [[evidence.crop_of(db, face) for face, _ in own] for own in nearest]
+    crops = [[evidence.crop_of(db, face) for face, _ in neighbours] for neighbours in nearest]
     return Explanation(facts, pixels, crops)
 
 
 def _standing(db: Database, config: Config, path: Path, row: Any, known: bool, trouble: str | None) -> str:
+    """A sentence on whether the photo is in the library, and if not, why."""
     source = "The same picture is in the index" if known else "It was analysed just now, and nothing is stored"
     if not row:
         tree = next((tree for root, tree in trees(config).items() if path.is_relative_to(root)), None)
@@ -123,14 +126,17 @@ def _seen(face: Face) -> Line:
 
 
 def _neighbour(db: Database, face: int, score: float) -> Line:
-    own, photo = conclusions.of_face(db, face), photos.showing(db, face)
+    conclusion, photo = conclusions.of_face(db, face), photos.showing(db, face)
     line = {"id": evidence.label_of(db, face), "score": score, "path": photo and str(photo.path)}
-    return line | {"group": own.group, "state": own.state, "person": own.person}
+    return line | {"group": conclusion.group, "state": conclusion.state, "person": conclusion.person}
 
 
 def _concluded(db: Database, face: int | None) -> Line:
-    own = conclusions.of_face(db, face or 0)
-    line = {key: getattr(own, key) for key in ("group", "state", "person", "score")} | {"to_write": bool(own.written)}
+    """A face's group, state and name, with the reason. `face` is None for one that is not in the index."""
+    conclusion = conclusions.of_face(db, face or 0)
+    line = {key: getattr(conclusion, key) for key in ("group", "state", "person", "score")} | {
+        "to_write": bool(conclusion.written)
+    }
     unseen: Line = {"reason": "No name: the face is not in the index.", "match": None, "decisions": []}
     return line | (why.of_face(db, face) if face else unseen)
 
@@ -138,14 +144,20 @@ def _concluded(db: Database, face: int | None) -> Line:
 def _written(db: Database, photo: Path) -> Iterator[Line]:
     """Our latest write to each of the photo's files."""
     for file, time, names, digest in ledger.latest_for(db, photo):
-        now = None
+        current_digest = None
         with suppress(OSError), file.open("rb") as stream:
-            now = hashlib.file_digest(stream, "sha256").hexdigest()
-        since = "unchanged" if now == digest else "changed" if now else "gone"
+            current_digest = hashlib.file_digest(stream, "sha256").hexdigest()
+        if current_digest == digest:
+            since = "unchanged"
+        elif current_digest:
+            since = "changed"
+        else:
+            since = "gone"
         yield {"file": str(file), "embedded": file == photo, "time": local_time(time), "names": names, "since": since}
 
 
 def _not_written(db: Database, row: Any, faces: list[Line]) -> Iterator[str]:
+    """Sentences on why the photo's files lack a name that might be expected."""
     if not row or row["role"] != Role.LIBRARY:
         return
     for face in faces:

@@ -11,6 +11,8 @@ from facetagd.store.photos import Photo
 
 
 class FaceDetails:
+    """What the review page shows of one face: its crop, its photo and its facts."""
+
     def __init__(self, db: Database, face: int) -> None:
         self._db, self._face = db, face
 

@@ -1,4 +1,4 @@
-"""Decisions in words."""
+"""The history of decisions as sentences and lines, for `history`, `undo` and the review page."""
 
 import itertools
 from collections import Counter
@@ -41,6 +41,7 @@ MOST_PARTS = 3
 
 
 def in_words(batch: Batch, with_counts: bool = True) -> str:
+    """What one action decided, such as "Confirmed 3 faces as Maya". Without counts, the faces are "it"."""
     counts: Counter[tuple[str, str, str]] = Counter()
     for decision in (decision for decision in batch if decision.kind in KINDS):
         counts[decision.kind, _shown(decision.person), _shown(decision.new_name)] += decision.faces
@@ -48,8 +49,9 @@ def in_words(batch: Batch, with_counts: bool = True) -> str:
         KINDS[kind].format(faces=plural(count, "face") if with_counts else "it", person=person, new_name=new_name)
         for (kind, person, new_name), count in sorted(counts.items(), key=lambda part: part[0][0] != Kind.CONFIRM)
     ]
-    more = len(parts) - MOST_PARTS
-    text = ", ".join(parts[:MOST_PARTS]) + (f", and {more:,} more" if more > 0 else "") or "set others apart from it"
+    text = ", ".join(parts[:MOST_PARTS]) or "set others apart from it"
+    if len(parts) > MOST_PARTS:
+        text += f", and {len(parts) - MOST_PARTS:,} more"
     return text[0].upper() + text[1:]
 
 
@@ -58,6 +60,7 @@ def _shown(name: str | None) -> str:
 
 
 def line(batch: Batch, with_counts: bool = True) -> dict[str, Any]:
+    """One action, as `history --json` prints it."""
     first = batch[0]
     return {
         "number": first.batch,
@@ -81,5 +84,6 @@ def last_to_undo(db: Database) -> dict[str, Any] | None:
 
 
 def if_undone(db: Database, number: int) -> dict[str, Any] | None:
+    """The line of the action with this number, or None unless it has been undone."""
     batch = history.batch(db, number)
     return line(batch) if batch and batch[0].undone_by else None

@@ -21,18 +21,19 @@ Labelled = dict[str, Vectors]  # by person
 
 
 def confirmed_faces(db: Database, pack: Pack) -> Labelled:
+    """The vectors of a sample of the library's confirmed faces, by person."""
     by_person = defaultdict(list)
     for face, person in read_label_state(db).confirmed.items():
         by_person[person].append(face)
-    found = {
+    sampled = {
         person: as_vectors((evidence.vector_of(db, face) for face in faces), pack.embedder.dimensions)
         for person, faces in sample(by_person).items()
     }
-    return {person: vectors[vectors.any(axis=1)] for person, vectors in found.items()}
+    return {person: vectors[vectors.any(axis=1)] for person, vectors in sampled.items()}
 
 
 def labelled_photos(folder: Path) -> list[tuple[str, Path]]:
-    """With the name of the subfolder that each is in."""
+    """A sample of the photos in a folder's subfolders, each with its subfolder's name as the person."""
     by_person: dict[str, list[Path]] = defaultdict(list)
     for path in sorted(photos_under(folder)):
         if path.parent != folder:
@@ -41,11 +42,11 @@ def labelled_photos(folder: Path) -> list[tuple[str, Path]]:
 
 
 def faces_in(photos: Iterable[tuple[str, Path]], analysis: UnstoredAnalysis) -> Labelled:
-    """Of each photo, the face that the person's photos share."""
-    found, labelled = defaultdict(list), {}
+    """Analyse labelled photos, and keep from each the vector of the face that the person's photos share."""
+    by_person, labelled = defaultdict(list), {}
     for person, path in photos:
-        found[person].append(analysis.vectors(analysis.usable_or_none(path)))
-    for person, own in found.items():
-        picks = zip(own, own_faces(own, analysis.pack.thresholds), strict=True)
+        by_person[person].append(analysis.vectors(analysis.usable_or_none(path)))
+    for person, per_photo in by_person.items():
+        picks = zip(per_photo, own_faces(per_photo, analysis.pack.thresholds), strict=True)
         labelled[person] = np.array([faces[pick] for faces, pick in picks if pick is not None], np.float32)
     return labelled

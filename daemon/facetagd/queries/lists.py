@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from facetagd.config.schema import Config
-from facetagd.domain.face import grade
+from facetagd.domain.face import FaceState, grade
 from facetagd.queries import why
 from facetagd.store import conclusions, counts
 from facetagd.store.database import Database
@@ -16,7 +16,7 @@ Line = dict[str, Any]
 
 def faces(db: Database, only_doubtful: bool = False, with_reasons: bool = False) -> Iterator[Line]:
     for row in counts.sightings(db, only_doubtful):
-        yield {
+        line = {
             "id": row["label"],
             "path": path_of(row["folder"], row["directory"], row["name"]),
             "box": [row[side] for side in "xywh"],
@@ -28,13 +28,15 @@ def faces(db: Database, only_doubtful: bool = False, with_reasons: bool = False)
             "state": row["state"],
             "score": row["score"],
             "doubt": row["doubt"],
-            **(why.of_face(db, row["id"]) if with_reasons else {}),
         }
+        if with_reasons:
+            line |= why.of_face(db, row["id"])
+        yield line
 
 
 def people(db: Database) -> list[Line]:
-    """The most photographed first. Someone known only from reference photos has no faces yet."""
-    states = ("confirmed", "matched", "suggested")
+    """Each person's counts, the most photographed first. Someone known only from reference photos has no faces yet."""
+    states = (FaceState.CONFIRMED.value, FaceState.MATCHED.value, FaceState.SUGGESTED.value)
     known = conclusions.people(db)
     lines: dict[str, Line] = {name: {"name": name, "photos": 0, **dict.fromkeys(states, 0)} for name in known}
     for name, *numbers in counts.of_people(db):
@@ -43,6 +45,7 @@ def people(db: Database) -> list[Line]:
 
 
 def groups(db: Database, folder: ReviewFolder) -> list[Line]:
+    """A line for each visible group, with its name or suggestion, similar groups and contact sheet."""
     drawn, suggestions, visible = folder.sheets(), conclusions.suggestions(db), conclusions.visible_groups(db)
     like: dict[str, list[str]] = {group.id: [] for group in visible}
     for one, other, _ in conclusions.proposals(db):

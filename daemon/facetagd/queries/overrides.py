@@ -16,24 +16,24 @@ KEYS = {"group": "groups", "not": "not"}  # in a person's entry, by the first wo
 
 
 def find(db: Database, config: Config) -> Iterator[str]:
+    """A warning for each name or id in the config that a later decision has overridden or undone."""
     listed, registry = identities.in_config(db, config), people.read(db)
     for name, person in listed.items():
         if person.name != name:
             yield f"people.{name}: a later decision calls this person {person.name}."
     entries = {person.id: name for name, person in listed.items()}
-    if not (
-        claims := [claim for claim in decisions.claims(db, Source.CONFIG) if " " in claim.key and not claim.suspended]
-    ):
+    claims = [claim for claim in decisions.claims(db, Source.CONFIG) if " " in claim.key and not claim.suspended]
+    if not claims:
         return
     label_state, rulings = identities.read_label_state(db), decisions.rulings(db, notes.NAMESPACE.get(db))
-    last, own = {ruling.face: ruling.decision for ruling in rulings}, defaultdict(list)
+    last_decision, by_decision = {ruling.face: ruling.decision for ruling in rulings}, defaultdict(list)
     for ruling in rulings:
-        own[ruling.decision].append(ruling)
+        by_decision[ruling.decision].append(ruling)
     for claim in claims:
-        (verb, label), about = claim.key.split(), registry.get(claim.person_id)
-        if claim.person_id and not about:  # forgotten
+        (verb, label), subject = claim.key.split(), registry.get(claim.person_id)
+        if claim.person_id and not subject:  # forgotten
             continue
-        where = f"people.{entries.get(about.id, about.name)}.{KEYS[verb]}" if about else "ignore_groups"
+        where = f"people.{entries.get(subject.id, subject.name)}.{KEYS[verb]}" if subject else "ignore_groups"
         if claim.undone_by:
             number = history.decision(db, claim.decision).batch
             yield (
@@ -41,9 +41,11 @@ def find(db: Database, config: Config) -> Iterator[str]:
                 f"Delete it there, or run `facetagd redo {number}`."
             )
         elif lost := [
-            ruling for ruling in own[claim.decision] if not _holds(ruling, about.id if about else None, label_state)
+            ruling
+            for ruling in by_decision[claim.decision]
+            if not _holds(ruling, subject.id if subject else None, label_state)
         ]:
-            later = history.decision(db, max(last[ruling.face] for ruling in lost))
+            later = history.decision(db, max(last_decision[ruling.face] for ruling in lost))
             if later.source != Source.CONFIG:
                 yield (
                     f"{where}: {label} is overridden for {plural(len(lost), 'face')} by a later decision "
@@ -52,6 +54,7 @@ def find(db: Database, config: Config) -> Iterator[str]:
 
 
 def _holds(ruling: Ruling, person: str | None, label_state: LabelState) -> bool:
+    """Whether what a ruling said of its face is still the face's label."""
     face = label_state.raw_pairs.get(ruling.face or 0, ruling.face or 0)
     if ruling.kind == Kind.CONFIRM:
         return label_state.confirmed.get(face) == person

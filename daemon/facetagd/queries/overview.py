@@ -17,13 +17,15 @@ LARGE = 10_000  # faces or photos
 
 
 def read(db: Database, config: Config) -> Overview:
-    kept: Overview | None = notes.OVERVIEW.get(db)
-    return kept or _count(db, config)
+    """The cached counts if there are any, or else fresh ones."""
+    cached: Overview | None = notes.OVERVIEW.get(db)
+    return cached or _count(db, config)
 
 
 def people(db: Database) -> list[lists.Line]:
-    kept: Overview | None = notes.OVERVIEW.get(db)
-    return kept["people"] if kept else lists.people(db)
+    """The lines of `people`, from the cache if there is one."""
+    cached: Overview | None = notes.OVERVIEW.get(db)
+    return cached["people"] if cached else lists.people(db)
 
 
 def refresh(db: Database, config: Config) -> None:
@@ -31,9 +33,9 @@ def refresh(db: Database, config: Config) -> None:
     if counts.rough_size(db) <= LARGE:
         notes.OVERVIEW.reset(db)
         notes.OVERVIEW_VERSION.reset(db)
-    elif notes.OVERVIEW_VERSION.get(db) != (now := version(db, ReviewFolder.of(config))):
+    elif notes.OVERVIEW_VERSION.get(db) != (current := version(db, ReviewFolder.of(config))):
         notes.OVERVIEW.set(db, _count(db, config))
-        notes.OVERVIEW_VERSION.set(db, now)
+        notes.OVERVIEW_VERSION.set(db, current)
 
 
 def version(db: Database, folder: ReviewFolder) -> str:

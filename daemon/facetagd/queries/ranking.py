@@ -18,7 +18,7 @@ DIGITS = 3
 
 
 class Ranking(NamedTuple):
-    """The best picture first."""
+    """Pictures and their scores, the best first, with the knee at which the clear matches end."""
 
     pictures: Ints
     scores: np.ndarray
@@ -27,6 +27,7 @@ class Ranking(NamedTuple):
 
     @property
     def sure(self) -> int:
+        """How many pictures are clear matches."""
         return self.knee.sure if self.knee else 0
 
     @property
@@ -35,7 +36,10 @@ class Ranking(NamedTuple):
         return int((self.scores[self.sure :] >= self.doubtful_from).sum())
 
     def window(self, least: float | None, most: float | None) -> dict[int, float]:
-        """Each picture's score. With neither end, up to the knee. Only a `least` of -1 takes in the faceless."""
+        """The scores from `least` to `most`, by picture. With neither, those up to the knee.
+
+        Only a `least` of -1 takes in the pictures with no face.
+        """
         if least is None and most is None:
             inside = np.arange(len(self.scores)) < self.sure
         else:
@@ -45,7 +49,7 @@ class Ranking(NamedTuple):
 
 
 def rank(db: Database, references: Vectors, pictures: Collection[int], thresholds: Thresholds) -> Ranking:
-    """A picture's score is that of its best face against the best reference."""
+    """Rank pictures by the score of their best face against the best reference."""
     wanted = np.sort(np.fromiter(pictures, np.int64))
     best = np.full(wanted.max(initial=0) + 1, FACELESS)
     for _, owners, table in _cosines(db, references):
@@ -56,12 +60,12 @@ def rank(db: Database, references: Vectors, pictures: Collection[int], threshold
     return Ranking(order, scores, knee.find(scores[scores > FACELESS], thresholds), thresholds.look)
 
 
-def nearest(db: Database, vectors: Vectors, count: int, but: int | None) -> list[list[tuple[int, float]]]:
+def nearest(db: Database, vectors: Vectors, count: int, except_picture: int | None) -> list[list[tuple[int, float]]]:
     """For each vector, the ids and scores of the most similar faces outside one picture."""
     faces, scores = np.empty((0, len(vectors)), np.int64), np.empty((0, len(vectors)))
-    for own, pictures, table in _cosines(db, vectors):
-        others = pictures != but
-        faces = np.vstack([faces, np.repeat(own[others, None], len(vectors), axis=1)])
+    for block_faces, pictures, table in _cosines(db, vectors):
+        others = pictures != except_picture
+        faces = np.vstack([faces, np.repeat(block_faces[others, None], len(vectors), axis=1)])
         scores = np.vstack([scores, table[others]])
         if len(scores) > count:
             kept = np.argpartition(-scores, count, axis=0)[:count]
@@ -73,7 +77,7 @@ def nearest(db: Database, vectors: Vectors, count: int, but: int | None) -> list
 
 
 def _cosines(db: Database, vectors: Vectors) -> Iterator[tuple[Ints, Ints, Vectors]]:
-    """Block by block: faces, their pictures, and faces x vectors."""
+    """For each block of stored faces: their ids, their pictures, and their cosines with `vectors` (a row a face)."""
     for block in search.vector_blocks(db):
         faces, pictures, blobs = zip(*block, strict=True)
         yield np.array(faces), np.array(pictures), as_vectors(blobs, vectors.shape[1]) @ vectors.T

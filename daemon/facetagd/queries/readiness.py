@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 
 
 def scanned_pack(db: Database, config: Config) -> Pack:
-    """Vectors of two packs must never meet."""
+    """The configured pack, or UsageError unless the library was scanned with it: two packs' vectors never mix."""
     pack = config.models.load()
     if notes.NAMESPACE.get(db) != pack.namespace:
         raise UsageError(f"The library has not been scanned with {pack.name} yet. Run `facetagd scan`.")
@@ -22,6 +22,7 @@ def scanned_pack(db: Database, config: Config) -> Pack:
 
 
 def warn_if_unfinished(db: Database) -> None:
+    """Warn if photos still wait for analysis. Raises UsageError if nothing was ever scanned."""
     if not photos.folders(db):
         raise UsageError("Nothing has been scanned yet. Run `facetagd scan`.")
     if pending := photos.count_pending(db):

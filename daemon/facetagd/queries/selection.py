@@ -17,6 +17,8 @@ class Who(NamedTuple):
 
 
 class Selection(NamedTuple):
+    """Which photos are wanted: with whom, without whom, and in which dates and folders."""
+
     people: tuple[Who, ...] = ()
     any_of_them: bool = False
     without: tuple[Who, ...] = ()
@@ -26,19 +28,22 @@ class Selection(NamedTuple):
 
 
 def pictures(db: Database, selection: Selection) -> set[int]:
-    """Those of people may include some outside the scope."""
+    """The ids of the selected pictures. If people are named, some may lie outside the scope."""
 
     def showing(who: Who) -> set[int]:
         if who.is_group:
             return search.pictures_of_group(db, who.name)
         return search.pictures_of(db, who.name, selection.suggested)
 
-    each = list(map(showing, selection.people)) or [search.analysed(db, selection.scope, selection.faceless)]
-    found = each[0].union(*each[1:]) if selection.any_of_them else each[0].intersection(*each[1:])
-    return found.difference(*map(showing, selection.without))
+    per_person = list(map(showing, selection.people)) or [search.analysed(db, selection.scope, selection.faceless)]
+    matching = (
+        per_person[0].union(*per_person[1:]) if selection.any_of_them else per_person[0].intersection(*per_person[1:])
+    )
+    return matching.difference(*map(showing, selection.without))
 
 
 def lines(db: Database, hits: list[Hit], scores: Mapping[int, float], suggested: bool) -> Iterator[dict[str, Any]]:
+    """The lines that `find` prints, with a score if the hits were ranked."""
     names = search.names_in(db, {hit.picture for hit in hits}, suggested)
     for path, picture, taken, _ in hits:
         line = {"path": path, "taken": clock(taken), "people": sorted(set(names.get(picture, ())))}
@@ -46,5 +51,5 @@ def lines(db: Database, hits: list[Hit], scores: Mapping[int, float], suggested:
 
 
 def clock(taken: float | None) -> str | None:
-    """As the camera showed it."""
+    """A time of capture in ISO format with no zone, as the camera's clock showed it."""
     return None if taken is None else datetime.fromtimestamp(taken, UTC).isoformat(timespec="seconds")[:19]

@@ -13,7 +13,8 @@ from facetagd.store.notices import Topic
 Status = dict[str, Any]
 
 
-def read(db: Database, config: Config, worker: Runner = None) -> Status:
+def read(db: Database, config: Config, runner: Runner = None) -> Status:
+    """The library's counts, problems and activity. `runner` says which process runs the stages, if any."""
     totals, passed_over = overview.read(db, config), counts.passed_over_by_suffix(db)
     places, pending = totals.pop("places"), counts.pending_photos(db)
     status = {
@@ -39,18 +40,18 @@ def read(db: Database, config: Config, worker: Runner = None) -> Status:
         "config": config.file and str(config.file),
         "state_dir": str(config.state_dir),
         "sheets_dir": str(config.sheets_dir),
-        "running": worker == "daemon",
-        "page": page_link.current(db, config) if worker == "daemon" else None,
+        "running": runner == "daemon",
+        "page": page_link.current(db, config) if runner == "daemon" else None,
         "page_on_lan": bool(config.review.listen and not config.review.listen.is_local),
     }
-    return status | activity.describe(db, config, worker, status)
+    return status | activity.describe(db, config, runner, status)
 
 
 def outdated_files(db: Database) -> list[dict[str, str]]:
     """The files that may still say what was taken back, since they could not be reached."""
-    found = retagging.outdated(db)
-    found += [(path, f"{path}: {reason}") for path, reason in leftovers.outdated(db)]
-    return [{"path": path, "reason": reason} for path, reason in found]
+    outdated = retagging.outdated(db)
+    outdated += [(path, f"{path}: {reason}") for path, reason in leftovers.outdated(db)]
+    return [{"path": path, "reason": reason} for path, reason in outdated]
 
 
 def read_to_show(db: Database, config: Config, runner: Runner) -> Status:

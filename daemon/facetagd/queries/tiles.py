@@ -13,13 +13,18 @@ CANDIDATES = 600  # of a large group, among which its faces are chosen
 
 
 class MergeQuestion(NamedTuple):
+    """Faces of two groups, shown side by side to ask whether they are one person."""
+
     name: str | None  # of the first group
     first: list[Tile]
     second: list[Tile]
 
 
 class TileSource:
-    """Leaves out what was decided after the last conclusions, so that nobody is asked the same thing twice."""
+    """Chooses the faces for the page's views.
+
+    Leaves out what was decided after the last conclusions, so that nobody is asked the same thing twice.
+    """
 
     def __init__(self, db: Database, last_concluded_decision: int) -> None:
         rulings = decisions.rulings(db, notes.NAMESPACE.get(db), after=last_concluded_decision)
@@ -28,7 +33,7 @@ class TileSource:
         self.answered_groups = conclusions.groups_of(db, self._answered_faces)
 
     def of_open_group(self, group: str, ignored: bool) -> list[Tile]:
-        """Nothing, if the group has been answered or has a name."""
+        """A sample of a group's faces, or none if the group has been answered or has a name."""
         return self._of_group(group, OF_A_GROUP, ignored) if self._is_open(group) else []
 
     def of_person(self, person: str, size: int, skip: int) -> list[Tile]:

@@ -1,6 +1,7 @@
 """Drawing a group's contact sheet."""
 
 import io
+import math
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
@@ -12,8 +13,8 @@ PAPER, INK, FAINT = "#fafafa", "#111111", "#555555"
 
 
 def draw(group: str, portraits: Sequence[tuple[str, float | None, bytes]], signature: bytes) -> bytes:
-    """Each portrait is a face's id, the time it was taken, and its crop."""
-    rows = -(-len(portraits) // COLUMNS)
+    """A JPEG grid of a group's faces. Each portrait is a face's id, the time it was taken, and its crop."""
+    rows = math.ceil(len(portraits) / COLUMNS)
     sheet = Image.new("RGB", (COLUMNS * (TILE + GAP) + GAP, HEADER + rows * (TILE + CAPTION + GAP)), PAPER)
     pen, large, small = ImageDraw.Draw(sheet), ImageFont.load_default(30), ImageFont.load_default(17)
     pen.text((GAP, 8), group, INK, large)

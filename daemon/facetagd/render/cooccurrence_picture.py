@@ -20,7 +20,7 @@ INCHES = 0.7
 
 
 def draw(whole: Graph, portraits: Mapping[str, bytes], file: Path) -> None:
-    """Of a large graph, the first nodes that have company, with the strongest lines of each."""
+    """Draw the graph into a file. Of a large one, only the first connected nodes, with the strongest edges of each."""
     shown = [name for name in whole if whole[name] or not whole.number_of_edges()][:MOST]
     graph: Graph = nx.Graph()
     graph.add_nodes_from(shown)
@@ -50,7 +50,7 @@ def draw(whole: Graph, portraits: Mapping[str, bytes], file: Path) -> None:
 
 
 def _places(graph: Graph) -> dict[str, np.ndarray]:
-    """By springs, and then pushed apart until no two faces or names overlap."""
+    """Each node's position: a spring layout, then pushed apart until no two faces or names overlap."""
     tied = graph.copy()
     tied.add_weighted_edges_from((a, b, 0.02) for a, b in nx.non_edges(graph))  # or loose parts would fly off
     layout = nx.spring_layout(tied, k=2 / len(graph) ** 0.5, iterations=300, seed=0, scale=1.2 * len(graph) ** 0.5)

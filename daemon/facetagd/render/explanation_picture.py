@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
+from facetagd.domain.face import FaceState
 from facetagd.media.pixels import Pixels, shrunk
 from facetagd.render import explanation_text, figures
 from facetagd.render.explanation_text import Line
@@ -16,17 +17,17 @@ from facetagd.wording import printable
 
 MOST = 16  # lines, for the largest faces
 WIDTH, TALLEST, LINE, FOOT = 12, 6.5, 1.55, 0.9  # inches
-COLOURS = {
-    "confirmed": "#1a9850",
-    "matched": "#1a9850",
-    "suggested": "#c77700",
-    "unknown": "#2166ac",
-    "ignored": "#666",
+COLOURS: dict[str, str] = {
+    FaceState.CONFIRMED: "#1a9850",
+    FaceState.MATCHED: "#1a9850",
+    FaceState.SUGGESTED: "#c77700",
+    FaceState.UNKNOWN: "#2166ac",
+    FaceState.IGNORED: "#666",
 }
 
 
 def draw(facts: Line, pixels: Pixels, neighbours: Sequence[Sequence[bytes]], file: Path) -> None:
-    """`neighbours` are the crops of each face's nearest."""
+    """Draw the facts of `explain` into a file. `neighbours` holds the crops of each face's nearest faces."""
     faces, (height, width) = facts["faces"], pixels.shape[:2]
     shown = sorted(sorted(range(len(faces)), key=lambda n: -faces[n]["box"][2])[:MOST])
     heights = [min(WIDTH * height / width, TALLEST) + 0.5, *[LINE] * len(shown), FOOT]
@@ -42,7 +43,7 @@ def draw(facts: Line, pixels: Pixels, neighbours: Sequence[Sequence[bytes]], fil
         for column, (other, jpeg) in enumerate(zip(face["nearest"], neighbours[number], strict=True), 2):
             caption = "\n".join(textwrap.wrap(explanation_text.neighbour(other), 22, max_lines=2, placeholder="…"))
             _tile(figure.add_subplot(grid[line, column]), figures.crop(jpeg), caption)
-    more = [f"The {len(faces) - MOST} smallest faces have no line here."] * (len(faces) > MOST)
+    more = [f"The {len(faces) - MOST} smallest faces have no line here."] if len(faces) > MOST else []
     _text(figure.add_subplot(grid[-1, :]), [*more, "Written:", *explanation_text.writes(facts)], 180)
     figures.save(figure, file)
 
@@ -55,7 +56,8 @@ def _photo(axes: Axes, facts: Line, pixels: Pixels) -> None:
         (x, y, w, h), colour = np.array(face["box"]) * (width, height, width, height), COLOURS[face["state"]]
         axes.add_patch(Rectangle((x, y), w, h, fill=False, color=colour, linewidth=1.6))
         axes.plot(*(np.array(face["landmarks"]) * (width, height)).T, ".", color="#ffff33", markersize=2.5)
-        name = f" {face['person']}{'?' * (face['state'] == 'suggested')}" if face["person"] else ""
+        doubt = "?" if face["state"] == FaceState.SUGGESTED else ""
+        name = f" {face['person']}{doubt}" if face["person"] else ""
         backing = {"facecolor": colour, "linewidth": 0, "pad": 1.5}
         axes.text(x, y + h + 3, f"{number}{name}", color="white", size=8, va="top", bbox=backing, clip_on=True)
     turned = explanation_text.TURNED[facts["decoded"]["orientation"]]

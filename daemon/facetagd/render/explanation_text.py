@@ -49,23 +49,31 @@ def quality(face: Line) -> str:
 
 
 def neighbour(face: Line) -> str:
+    """A similar face's score, and its name or group."""
     who = f"{face['person']} ({face['state']})" if face["person"] else face["group"] or "no group"
     return f"{face['score']:.2f} {who}"
 
 
 def scores(face: Line) -> Iterator[str]:
-    for place, one in enumerate(face["candidates"]):
-        needs = " (a match needs {needed:.2f}), {lead:.2f} ahead of the next (it needs {margin:.2f})".format(**one)
-        yield f"{one['score']:.2f} {one['person']}" + (
-            f": {one['ruled_out']}" if one["ruled_out"] else needs * (not place)
-        )
+    """A line for each person that the face may be: the score, and why they are ruled out or what a match needs."""
+    for place, candidate in enumerate(face["candidates"]):
+        line = f"{candidate['score']:.2f} {candidate['person']}"
+        if candidate["ruled_out"]:
+            line += f": {candidate['ruled_out']}"
+        elif place == 0:
+            line += f" (a match needs {candidate['needed']:.2f}), {candidate['lead']:.2f} ahead of the next"
+            line += f" (it needs {candidate['margin']:.2f})"
+        yield line
 
 
 def writes(facts: Line) -> Iterator[str]:
+    """Lines on what was written to the photo's files, and on what was not."""
     for write in facts["written"]:
         where = "the photo itself" if write["embedded"] else write["file"]
         yield f"{', '.join(write['names']) or 'No names'} in {where}, on {write['time'][:10]}{SINCE[write['since']]}"
-    yield from facts["not_written"] or ["nothing"] * (not facts["written"])
+    yield from facts["not_written"]
+    if not facts["written"] and not facts["not_written"]:
+        yield "nothing"
 
 
 def _decoding(decoded: Line) -> list[str]:
@@ -89,5 +97,6 @@ def _place(face: Line, width: int, height: int) -> list[str]:
 
 
 def _part(title: str, lines: list[str]) -> Iterator[str]:
+    """Indented lines, with the title beside the first."""
     for number, line in enumerate(lines):
         yield f"  {'' if number else title:11}{printable(line)}"

@@ -16,15 +16,17 @@ matplotlib.rcParams["text.parse_math"] = False  # a name may hold dollar signs
 
 
 def new(width: float, height: float) -> Figure:
-    """In inches."""
+    """An empty figure, with its size in inches."""
     return Figure((width, height), dpi=120, layout="constrained")
 
 
 def crop(jpeg: bytes) -> np.ndarray:
+    """Decode a face's stored crop into RGB pixels."""
     return np.asarray(Image.open(io.BytesIO(jpeg)).convert("RGB"))
 
 
 def save(figure: Figure, file: Path) -> None:
+    """Write a figure in the format of the file's suffix, with the signature that lets a later report replace it."""
     kind, output = file.suffix[1:].lower(), io.BytesIO()
     signed: dict[str, Any] = {"metadata": {"Title": outputs.SIGNATURE}}
     if kind in ("jpg", "jpeg"):

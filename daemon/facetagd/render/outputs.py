@@ -1,4 +1,4 @@
-"""Files that a command is asked to make. A slip of the hand overwrites nothing but an earlier one of them."""
+"""The report files that commands make. A mistyped name can overwrite nothing but an earlier report."""
 
 import os
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ ENDS = 8192  # bytes at each end of a file, within which the signature lies
 
 
 def check(file: Path | None, config: Config, suffixes: Sequence[str] = PICTURES) -> None:
-    """Before the work is done."""
+    """Raise UsageError unless a report may be written to this file. Call it before doing the work."""
     if file is None:
         return
     if file.suffix.lower() not in suffixes or not file.parent.is_dir():
@@ -28,6 +28,7 @@ def check(file: Path | None, config: Config, suffixes: Sequence[str] = PICTURES)
 
 
 def is_free(file: Path) -> bool:
+    """Whether nothing is at this path, or only an earlier report of ours."""
     if file.is_symlink() or not file.is_file():
         return not os.path.lexists(file)
     with file.open("rb") as stream:
@@ -37,5 +38,6 @@ def is_free(file: Path) -> bool:
 
 
 def write(file: Path, data: bytes) -> None:
+    """Write the file, unless it already has this content."""
     if not file.exists() or file.read_bytes() != data:
         file.write_bytes(data)

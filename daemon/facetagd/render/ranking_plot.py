@@ -29,6 +29,6 @@ def draw(ranking: Ranking, file: Path) -> None:
         axes.set_xscale("log")
         axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     axes.set(xlim=(0.5, max(count, 1) + 0.5), ylim=(-1.05, 1.05), xlabel="photos, the best first", ylabel="score")
-    axes.set_title("Likeness to the references" + ": no clear match" * (not ranking.sure))
+    axes.set_title("Likeness to the references" if ranking.sure else "Likeness to the references: no clear match")
     axes.legend(loc="lower left", framealpha=1)
     figures.save(figure, file)

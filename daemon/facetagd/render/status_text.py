@@ -1,7 +1,7 @@
 """The status in words, with what to do next: for `status`, the end of a scan and STATUS.txt."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from facetagd.queries.overview import LISTED
 from facetagd.queries.status import Status
@@ -9,14 +9,18 @@ from facetagd.wording import plural
 
 
 def as_text(status: Status, in_file: bool = False, next_step: bool = True, after_scan: bool = False) -> str:
-    parts = (
-        [status["doing"]] * (not after_scan),
-        _counts(status),
-        _waiting(status, in_file) if next_step else (),
-        problems(status),
-        _doubts(status),
-        *([_learned(status), _next_step(status, in_file)] * next_step),
-    )
+    """The status as paragraphs.
+
+    `in_file` words it for STATUS.txt, `next_step` adds what the owner can do, and `after_scan` leaves out the line on
+    what is being done.
+    """
+    parts: list[Iterable[str]] = [] if after_scan else [[status["doing"]]]
+    parts.append(_counts(status))
+    if next_step:
+        parts.append(_waiting(status, in_file))
+    parts += [problems(status), _doubts(status)]
+    if next_step:
+        parts += [_learned(status), _next_step(status, in_file)]
     return "\n\n".join(filter(None, ("\n".join(part) for part in parts))) + "\n"
 
 
@@ -54,6 +58,7 @@ def _config_option(status: Status) -> str:
 
 
 def problems(status: Status) -> Iterator[str]:
+    """Lines on what is wrong: notices, offline folders, and photos that could not be read or tagged."""
     yield from status["notices"]
     for folder in status["offline"]:
         yield f"{folder['path']} is offline: {folder['reason']}. Mount it, or correct the config. Nothing is forgotten."

@@ -31,7 +31,7 @@ class Report(NamedTuple):
 
 
 class Child:
-    """The daemon's end. `on_report` runs in another thread."""
+    """The daemon's handle on the child: starts it, sends it orders, and calls `on_report` in another thread."""
 
     def __init__(self, on_report: Callable[["Child", Report], None]) -> None:
         ours, theirs = socket.socketpair()
@@ -72,6 +72,7 @@ class Child:
 
 
 def main() -> None:
+    """The child's entry point: run the daemon's orders until the daemon stops it or goes away."""
     logs.to_stderr(logging.DEBUG)
     signal.signal(signal.SIGTERM, _end)
     signals.wake_main_thread()
@@ -102,6 +103,7 @@ def _receive(connection: Connection, inbox: "queue.SimpleQueue[Order]") -> None:
 
 
 def _work(connection: Connection, inbox: "queue.SimpleQueue[Order]", order: Order) -> None:
+    """Run the engine on each order, merging those that queue up, and report whenever it falls idle."""
     from facetagd.pipeline.engine import Engine
     from facetagd.runtime.progress import Lines, Progress
 

@@ -33,6 +33,7 @@ def is_daemon_running(state_dir: Path) -> bool:
 
 
 def who_works(state_dir: Path) -> Runner:
+    """Which kind of process runs the stages now, going by the locks."""
     return "daemon" if is_daemon_running(state_dir) else "scan" if _is_held(work_lock(state_dir)) else None
 
 
@@ -56,7 +57,7 @@ def wake(state_dir: Path) -> None:
 
 @contextmanager
 def guarded(state_dir: Path) -> Iterator[None]:
-    """Around all work on a state folder, to explain what its disk and its database can do to it."""
+    """Turn disk and database errors into errors with a remedy, and mark a damaged database for rebuilding."""
     try:
         yield
     except (sqlite3.DatabaseError, OSError) as error:
@@ -72,7 +73,7 @@ def guarded(state_dir: Path) -> Iterator[None]:
 
 
 def open_for_work(state_dir: Path) -> Database:
-    """With a new database if the old one is damaged. A running daemon is left to do that itself."""
+    """Open the database, rebuilding it if it is damaged. A running daemon is left to do that itself."""
     if recovery.is_damaged(state_dir) and not is_daemon_running(state_dir):
         with work_lock(state_dir):
             if recovery.is_damaged(state_dir):

@@ -63,7 +63,10 @@ class Daily(BaseTrigger):  # type: ignore[misc]
 
 
 class Daemon:
-    """Other threads only post actions, which the main thread runs."""
+    """Turns file events, timers and signals into orders for the engine's child process.
+
+    Other threads only post actions, which the main thread runs.
+    """
 
     def __init__(
         self, config: Config, reload: Callable[[], Config], on_config: Callable[[Config], None] = lambda _: None
@@ -122,9 +125,11 @@ class Daemon:
         self._actions.put(action)
 
     def _soon(self, action: Action, delay: float) -> None:
+        """Run an action after `delay` seconds, unless it already has a timer."""
         self._timers.setdefault(action, time.monotonic() + delay)
 
     def _run_next(self) -> None:
+        """Run a timer that is due, or else wait for a posted action until the next one is."""
         action, due = min(self._timers.items(), key=lambda timer: timer[1], default=(None, 0))
         if action and due <= time.monotonic():
             del self._timers[action]
@@ -144,22 +149,23 @@ class Daemon:
     def _schedule(self) -> None:
         schedule = self._config.schedule
         jobs = [(schedule.recluster, partial(self._order, recluster=True)), (schedule.rescan, self._watch)]
-        jobs += [(schedule.work_hours[0], partial(self._order))] if schedule.work_hours else []
+        if schedule.work_hours:
+            jobs.append((schedule.work_hours[0], partial(self._order)))
         self._scheduler.remove_all_jobs()
         for at, action in jobs:
             self._scheduler.add_job(self._post, Daily(at), [action])
 
     def _watch(self, recluster: bool = False) -> None:
         """Set every watch anew, and rescan for what happened unseen."""
-        config, own = self._config, trees(self._config)
+        config, library_trees = self._config, trees(self._config)
         if self._watcher:
             self._watcher.stop()
-        self._mounts = mounts.around(own)
-        self._watcher = watcher = Watcher(own.values(), lambda hint: self._post(partial(self._hinted, hint)))
+        self._mounts = mounts.around(library_trees)
+        self._watcher = watcher = Watcher(library_trees.values(), lambda hint: self._post(partial(self._hinted, hint)))
         watcher.watch_path(control.wake_file(config.state_dir), partial(self._post, self._woken), content=True)
         for file in {config.file, config.file.resolve()} if config.file else ():
             watcher.watch_path(file, partial(self._post, self._config_touched), content=True)
-        for root in own:
+        for root in library_trees:
             watcher.watch_path(root, partial(self._post, partial(self._soon, self._watch, GATHER)), content=False)
         watcher.watch_trees()
         notices.tell(self._db, Topic.WATCH, list(dict.fromkeys(watcher.problems)))
@@ -206,6 +212,7 @@ class Daemon:
         self._order(reconsider=True)
 
     def _order(self, rescan: bool = False, recluster: bool = False, reconsider: bool = False) -> None:
+        """Send the gathered hints to the engine, starting it if need be. Does nothing while a restart is pending."""
         if self._restart in self._timers:
             return
         self._timers.pop(self._end_child, None)
@@ -233,7 +240,7 @@ class Daemon:
                 self._soon(self._check_offline, OFFLINE_CHECK)
 
     def _check_offline(self) -> None:
-        """A network mount can come back with no event of any kind."""
+        """Poll the offline folders, since a network mount can come back with no event of any kind."""
         offline = [folder.path for folder in photos.folders(self._db) if folder.offline]
         state = [availability(path) for path in offline]
         if state != self._offline:
@@ -243,6 +250,7 @@ class Daemon:
             self._soon(self._check_offline, OFFLINE_CHECK)
 
     def _failed(self, error: FacetagdError) -> None:
+        """Report the engine's error, and restart it after a growing delay. A fatal error is raised."""
         self._end_child()
         if isinstance(error, DamagedStateError):
             raise error
@@ -258,9 +266,9 @@ class Daemon:
         self._soon(self._restart, self._retry)
         self._retry = min(2 * self._retry, LAST_RETRY)
 
-    def _publish_status(self, worker: Runner) -> None:
+    def _publish_status(self, runner: Runner) -> None:
         with suppress(OSError, sqlite3.Error):
-            text = as_text(status.read(self._db, self._config, worker), in_file=True)
+            text = as_text(status.read(self._db, self._config, runner), in_file=True)
             ReviewFolder.of(self._config).write_status(text)
 
     def _end_child(self) -> None:

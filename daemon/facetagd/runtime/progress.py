@@ -18,12 +18,16 @@ def time_left(pending: int, rate: float) -> str:
 
 
 class Display(Protocol):
+    """Somewhere to show progress, at most once in `every` seconds."""
+
     every: float  # seconds
 
     def show(self, done: int, total: int, rate: float) -> None: ...
 
 
 class Lines:
+    """Shows progress as log lines."""
+
     every = 10.0
 
     def show(self, done: int, total: int, rate: float) -> None:
@@ -31,6 +35,8 @@ class Lines:
 
 
 class Progress:
+    """Measures the rate of analysis, shows it, and stores it for the estimates of `status`."""
+
     def __init__(self, db: Database, display: Display) -> None:
         self._db, self._display = db, display
         self._reset()

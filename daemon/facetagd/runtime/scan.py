@@ -25,7 +25,7 @@ POLL = 0.2
 
 
 def scan(db: Database, config: Config, tick: Callable[[], None]) -> None:
-    """Returns when nothing is left to do. `tick` is called often meanwhile."""
+    """Do all that is due, here or in the process that holds the work lock. `tick` is called often meanwhile."""
     request = scan_requests.add(db)
     if control.is_daemon_running(config.state_dir):
         log.info("A daemon is running, and does the work.")
@@ -44,7 +44,7 @@ def scan(db: Database, config: Config, tick: Callable[[], None]) -> None:
 
 @contextmanager
 def deciding(db: Database, config: Config) -> Iterator[bool]:
-    """Around a command's decision. Yields whether another process carries it to the files."""
+    """Wrap a command's decision so that it takes effect. Yields whether another process carries it to the files."""
     with _engine_if_free(db, config) as engine:
         if engine:  # edits of the config that came first must count first
             engine.reconsider()
@@ -56,6 +56,7 @@ def deciding(db: Database, config: Config) -> Iterator[bool]:
 
 @contextmanager
 def _engine_if_free(db: Database, config: Config) -> "Iterator[Engine | None]":
+    """Yield an engine under the work lock, or None if a daemon or another command does the work."""
     lock = control.work_lock(config.state_dir)
     try:
         held = not control.is_daemon_running(config.state_dir) and lock.acquire(blocking=False)

@@ -8,7 +8,7 @@ NUDGE = signal.SIGUSR2
 
 
 def wake_main_thread() -> None:
-    """From now on, at every signal that has a handler. For a process whose main thread sleeps with no timeout."""
+    """Make every signal that has a handler wake the main thread, for one that sleeps with no timeout."""
     reading, writing = os.pipe()
     os.set_blocking(writing, False)
     signal.set_wakeup_fd(writing)

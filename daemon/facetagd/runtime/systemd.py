@@ -12,5 +12,5 @@ def notify(message: str) -> None:
 
 
 def heartbeat_interval() -> float | None:
-    """Seconds, if the unit has a watchdog."""
+    """The seconds between two heartbeats (half the watchdog's limit), or None if the unit has no watchdog."""
     return int(os.environ.get("WATCHDOG_USEC", 0)) / 2e6 or None

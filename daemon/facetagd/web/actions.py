@@ -14,7 +14,7 @@ from facetagd.errors import UsageError
 from facetagd.labelling import face_decisions, identities, lookup, person_decisions, undoing
 from facetagd.runtime import control
 from facetagd.store.database import Database
-from facetagd.web.frame import WHEREABOUTS, number, render
+from facetagd.web.layout import WHEREABOUTS, number, render
 from facetagd.web.site import site
 
 routes = Blueprint("actions", __name__)
@@ -26,15 +26,19 @@ VIEWS = ("", "groups", "alone", "ignored", "suggestions", "merges", "people", "p
 
 
 class Form(NamedTuple):
+    """The ids of the faces that a form showed, by whether the owner ticked them."""
+
     ticked: list[str]
     unticked: list[str]
 
     def some(self) -> list[str]:
+        """The ticked faces. Raises UsageError if there are none."""
         if not self.ticked:
             raise UsageError("Nothing was ticked. Tick the faces that you mean.")
         return self.ticked
 
     def all(self) -> list[str]:
+        """Every face shown. Raises UsageError if there are none."""
         return Form([*self.ticked, *self.unticked], []).some()
 
 
@@ -46,7 +50,10 @@ def decide() -> Response:
     if request.form["do"] != "ignore" and not all(label.startswith(ids.FACE) for label in labels):
         abort(400, "That can be done only with faces.")
     with face_decisions.one_action(db, labels):
-        (ACTIONS.get(request.form["do"]) or abort(400, "That is no action of the page."))(db, form)
+        action = ACTIONS.get(request.form["do"])
+        if action is None:
+            abort(400, "That is no action of the page.")
+        action(db, form)
     return _onward()
 
 
@@ -70,7 +77,10 @@ def undo() -> Response:
 
 
 def _name_group(db: Database, form: Form) -> None:
-    """Several odd faces are a sign of a second person, whose other faces must not be matched."""
+    """Confirm the ticked faces and reject the others. If several are unticked, split them off too.
+
+    Several odd faces are a sign of a second person, whose other faces must not be matched.
+    """
     _answer(db, Form(form.some(), form.unticked))
     if len(form.unticked) > 1:
         face_decisions.set_apart(db, form.unticked, form.ticked, PAGE)
@@ -92,7 +102,7 @@ def _ignore(db: Database, form: Form) -> None:
 
 
 def _ignore_group(db: Database, form: Form) -> None:
-    """With some faces unticked, only the others."""
+    """Ignore the whole group, or only the ticked faces if some are unticked."""
     _ignore(db, form if form.unticked else Form(_labels("group"), []))
 
 
@@ -107,6 +117,7 @@ def _split(db: Database, form: Form) -> None:
 
 
 def _different(db: Database, form: Form) -> None:
+    """Record that the two groups of a merge question are different people."""
     first = _labels("first")
     second = [label for label in form.all() if label not in first]
     if not first or not second:
@@ -132,7 +143,10 @@ ACTIONS: dict[str, Callable[[Database, Form], object]] = {
 
 
 def _person(field: str = "person") -> Subject:
-    """A name that the page filled in comes with its person's id, since they may have been renamed meanwhile."""
+    """The person whom a field of the form names.
+
+    A name that the page filled in comes with its person's id, since they may have been renamed meanwhile.
+    """
     db, name = site().db(), _name(field)
     filled_in = "guess" if field == "person" and name == request.form.get("guess") else field
     if not (person_id := request.form.get(f"{filled_in}_id")):
@@ -153,11 +167,13 @@ def _labels(field: str) -> list[str]:
 
 
 def _onward(**arguments: object) -> Response:
+    """Wake the daemon, and send the browser to the next view, by a redirect or in JSON."""
     control.wake(site().config().state_dir)
     here = request.form.get("here", "")
     kept = {key: request.form[key] for key in WHEREABOUTS if key in request.form and here in VIEWS}
     if here == "suggestions" and "undone" not in arguments:
         kept.pop("skip", None)
-    view, query = here if here in VIEWS else ONWARD.get(here, ""), urlencode(kept | arguments)
+    view = here if here in VIEWS else ONWARD.get(here, "")
+    query = urlencode(kept | arguments)
     address = f"{request.script_root}/{view}" + (f"?{query}" if query else "")
     return jsonify(next=address) if request.accept_mimetypes.best == "application/json" else redirect(address, 303)

@@ -11,13 +11,14 @@ from facetagd.config.schema import Config
 from facetagd.errors import FacetagdError
 from facetagd.queries.history_lines import SOURCES
 from facetagd.web import actions, details, pictures, questions
-from facetagd.web.frame import PAGE, render
 from facetagd.web.guard import guarded
+from facetagd.web.layout import PAGE, render
 from facetagd.web.site import Site
 from facetagd.wording import plural
 
 
 def create(config: Callable[[], Config], local: bool) -> WSGIApplication:
+    """The page's WSGI app, behind its guard. `local` says that it listens on this machine only."""
     app = Flask(__name__)
     app.extensions["facetagd"] = Site(config)
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True, "finalize": _printable}
@@ -42,5 +43,5 @@ def _never_stored(response: Response) -> Response:
 
 
 def _printable(value: object) -> object:
-    """A file's name need not be UTF-8."""
+    """Replace what cannot be encoded in a template's value, since a file's name need not be UTF-8."""
     return value.encode(errors="replace").decode() if type(value) is str else value

@@ -8,8 +8,8 @@ from facetagd.domain import names
 from facetagd.queries import history_lines, status
 from facetagd.render.status_text import problems
 from facetagd.runtime import control
-from facetagd.web import frame
-from facetagd.web.frame import PAGE, number, render, visit
+from facetagd.web import layout
+from facetagd.web.layout import PAGE, number, render, visit
 from facetagd.web.pictures import face_by
 from facetagd.web.site import site
 
@@ -43,15 +43,15 @@ def history() -> str:
 @routes.get("/progress")
 def progress() -> str:
     config = site().config()
-    now = status.read(visit().db, config, control.who_works(config.state_dir))
-    failures = [*now["failures"], *now["write_failures"]]
-    notices = list(problems(now | {"failures": [], "write_failures": []}))
-    return render("progress.html", status=now, notices=notices, items=failures[number("skip") :][: PAGE + 1])
+    report = status.read(visit().db, config, control.who_works(config.state_dir))
+    failures = [*report["failures"], *report["write_failures"]]
+    notices = list(problems(report | {"failures": [], "write_failures": []}))
+    return render("progress.html", status=report, notices=notices, items=failures[number("skip") :][: PAGE + 1])
 
 
 @routes.get("/pulse")
 def pulse() -> dict[str, Any]:
-    now = frame.pulse()
-    if now["behind"] and not control.is_daemon_running(site().config().state_dir):
-        now["text"] = "Saved, but the daemon is not running"
-    return now
+    activity = layout.pulse()
+    if activity["behind"] and not control.is_daemon_running(site().config().state_dir):
+        activity["text"] = "Saved, but the daemon is not running"
+    return activity

@@ -31,6 +31,8 @@ AT_HOME = (".local", ".lan", ".home.arpa", ".internal")  # no stranger can point
 
 
 def guarded(app: WSGIApplication, config: Callable[[], Config], local: bool) -> WSGIApplication:
+    """Wrap an app so that it answers only with the right host, secret and origin, and adds the security headers."""
+
     def serve(environ: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
         def start_strictly(status: str, headers: list[tuple[str, str]], *error: Any) -> Any:
             return start(status, [*headers, *HEADERS.items()], *error)
@@ -44,6 +46,7 @@ def guarded(app: WSGIApplication, config: Callable[[], Config], local: bool) -> 
 
 
 def _refusal(environ: WSGIEnvironment, key: str, config: Config, local: bool) -> str | None:
+    """Why the request is refused, or None if it may pass."""
     host = environ.get("HTTP_HOST", "").lower()
     if not is_our_host(host, config.review.hosts, local):
         return "The page does not answer to this name. Use the machine's address, or add the name to review.hosts."
@@ -57,7 +60,7 @@ def _refusal(environ: WSGIEnvironment, key: str, config: Config, local: bool) ->
 
 
 def is_our_host(header: str, listed: Iterable[str], local: bool) -> bool:
-    """A site whose name is made to lead to this machine must get no answer."""
+    """Whether a Host header names this machine. Any other gets no answer, which defeats DNS rebinding."""
     try:
         name = urlsplit(f"//{header}").hostname or ""
     except ValueError:

@@ -7,7 +7,7 @@ from facetagd.errors import BadPhotoError, ChangedError
 from facetagd.fs import files
 from facetagd.media.registry import is_raw
 from facetagd.pipeline.executors.process import Process
-from facetagd.store.evidence import Picture as Known
+from facetagd.store.evidence import Picture
 from facetagd.store.photos import Photo
 
 SIDE = 1600  # pixels
@@ -15,13 +15,15 @@ TIME_LIMIT, LINGER = 60, 120  # seconds
 
 
 class PreviewRenderer:
+    """Renders previews one at a time, in a child process that it starts on demand and ends when idle."""
+
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._process: Process | None = None
         self._timer = threading.Timer(LINGER, self._close)
 
-    def jpeg(self, photo: Photo, known: Known) -> bytes | None:
-        """None if the file is gone, or shows something else by now."""
+    def jpeg(self, photo: Photo, known: Picture) -> bytes | None:
+        """The photo as a small JPEG, or None if the file is gone, or shows something else by now."""
         with self._lock:
             self._timer.cancel()
             self._timer = threading.Timer(LINGER, self._close)
@@ -29,7 +31,7 @@ class PreviewRenderer:
             self._timer.start()
             self._process = self._process or Process()
             try:
-                return self._process.submit(_develop, photo, known).result(TIME_LIMIT)
+                return self._process.submit(_render_jpeg, photo, known).result(TIME_LIMIT)
             except (BrokenExecutor, TimeoutError):
                 self._process.close()
                 self._process = None
@@ -42,7 +44,7 @@ class PreviewRenderer:
                 self._process = None
 
 
-def _develop(photo: Photo, known: Known) -> bytes | None:
+def _render_jpeg(photo: Photo, known: Picture) -> bytes | None:
     import cv2
 
     from facetagd.media.image_file import ImageFile

@@ -5,14 +5,14 @@ import itertools
 from flask import Blueprint, request
 
 from facetagd.domain.face import FaceState
-from facetagd.web.frame import PAGE, number, render, visit
+from facetagd.web.layout import PAGE, number, render, visit
 
 routes = Blueprint("questions", __name__)
 
 
 @routes.get("/")
 def next_question() -> str:
-    """The one whose answer names the most photos."""
+    """Show the open question whose answer names the most photos."""
     for question in visit().agenda.questions[number("skip") :]:
         if page := _group(question.key) if question.kind == "group" else _suggestions(question.key, 0):
             return page
@@ -21,8 +21,8 @@ def next_question() -> str:
 
 @routes.get("/groups")
 def groups() -> str:
-    found = (group for group in visit().agenda.unnamed if group.key not in visit().tiles.answered_groups)
-    return render("groups.html", items=list(itertools.islice(found, number("skip"), number("skip") + PAGE + 1)))
+    unanswered = (group for group in visit().agenda.unnamed if group.key not in visit().tiles.answered_groups)
+    return render("groups.html", items=list(itertools.islice(unanswered, number("skip"), number("skip") + PAGE + 1)))
 
 
 @routes.get("/group")
@@ -38,10 +38,10 @@ def alone() -> str:
 
 @routes.get("/ignored")
 def ignored() -> str:
-    found = [group for group in visit().agenda.ignored if group.key not in visit().tiles.answered_groups]
+    unanswered = [group for group in visit().agenda.ignored if group.key not in visit().tiles.answered_groups]
     skip = number("skip")
-    shown = found[skip : skip + PAGE + 1]
-    faces = visit().tiles.in_no_group(FaceState.IGNORED, PAGE + 1 - len(shown), max(skip - len(found), 0))
+    shown = unanswered[skip : skip + PAGE + 1]
+    faces = visit().tiles.in_no_group(FaceState.IGNORED, PAGE + 1 - len(shown), max(skip - len(unanswered), 0))
     return render("ignored.html", items=[*shown, *faces])
 
 

@@ -19,13 +19,15 @@ MAX_BODY = 200_000  # bytes
 
 
 class Server:
+    """Runs the review page under waitress, in background threads."""
+
     def __init__(self) -> None:
         self._config: Config
         self._wanted: Address | None = None
         self._stop: Callable[[], None] | None = None
 
     def follow(self, config: Config) -> None:
-        """Inside a daemon, which must go on whether or not the page can."""
+        """Start, move or stop the page as the config says. A failure becomes a notice, as the daemon must go on."""
         self._config = config
         if config.review.listen == self._wanted:
             return
@@ -40,7 +42,7 @@ class Server:
         control.announce_page(config.state_dir, address, warnings)
 
     def start(self, config: Config, wanted: Address) -> Address:
-        """Returns where it listens, since port 0 stands for any."""
+        """Serve the page, and return the address that it got, since port 0 stands for any."""
         from waitress import wasyncore
         from waitress.server import create_server
 
@@ -66,7 +68,8 @@ class Server:
             asyncore_use_poll=True,
             ident="facetagd",
         )
-        (loop := threading.Thread(target=server.run, daemon=True)).start()
+        loop = threading.Thread(target=server.run, daemon=True)
+        loop.start()
 
         def stop() -> None:
             server.task_dispatcher.shutdown(timeout=1)

@@ -15,17 +15,17 @@ from facetagd.web.preview import PreviewRenderer
 class Site:
     def __init__(self, config: Callable[[], Config]) -> None:
         self.config = config
-        self._own = threading.local()
+        self._per_thread = threading.local()
         self.agendas, self.previews = Agendas(self.db), PreviewRenderer()
 
     def db(self) -> Database:
-        """One connection for each thread."""
-        if not hasattr(self._own, "db"):
-            self._own.db = database.connect(self.config().state_dir)
-        db: Database = self._own.db
+        """The calling thread's own connection to the database."""
+        if not hasattr(self._per_thread, "db"):
+            self._per_thread.db = database.connect(self.config().state_dir)
+        db: Database = self._per_thread.db
         return db
 
 
 def site() -> Site:
-    own: Site = current_app.extensions["facetagd"]
-    return own
+    current: Site = current_app.extensions["facetagd"]
+    return current

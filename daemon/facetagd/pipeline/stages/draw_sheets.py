@@ -20,7 +20,7 @@ MOST = 500  # for unnamed groups, the largest first
 
 
 class SheetDrawer:
-    """It is due after each recognition pass."""
+    """Draws and removes contact sheets to match the groups. It is due after each recognition pass."""
 
     def __init__(self, db: Database, folder: ReviewFolder, embeddings: Callable[[], EmbeddingTable]) -> None:
         self._db, self._folder, self._embeddings = db, folder, embeddings
@@ -62,7 +62,7 @@ def _refresh(db: Database, folder: ReviewFolder, embeddings: Callable[[], Embedd
 
 
 def _leave_old_folder(db: Database, folder: ReviewFolder) -> None:
-    """Sheets that stayed behind would go stale, and out of the reach of `forget`."""
+    """Clear the previous review folder, where sheets would go stale and out of the reach of `forget`."""
     if (path := notes.SHEETS_DIR.get(db)) and os.path.realpath(path) != os.path.realpath(folder.path):
         old = ReviewFolder(Path(path), None, db.folder)
         for group in old.sheets():
@@ -73,6 +73,7 @@ def _leave_old_folder(db: Database, folder: ReviewFolder) -> None:
 
 
 def _choose(faces: EmbeddingTable, group: Group, shown: list[int]) -> list[int]:
+    """The faces for a group's sheet. Up to two thirds of its places go to faces that it already shows."""
     rows, places = faces.rows(group.faces), {face: place for place, face in enumerate(group.faces)}
     kept = [places[face] for face in shown if face in places][: contact_sheet.FACES * 2 // 3]
     chosen = for_sheet(faces.vectors[rows], faces.quality[rows], faces.taken[rows], contact_sheet.FACES, kept)

@@ -5,7 +5,6 @@ A large library is re-clustered in a child, so that new photos get their names m
 
 from concurrent.futures import BrokenExecutor, Future
 from enum import IntEnum
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import xxhash
@@ -73,26 +72,30 @@ class RecognitionSchedule:
 
 
 class RecognitionPasses:
+    """Runs recognition passes and stores their conclusions, with a child to re-cluster a large library."""
+
     def __init__(self, db: Database, config: Config, pack: Pack) -> None:
         self._db, self._config, self._pack = db, config, pack
+        self._concluder: Concluder | None = None  # made on demand, since it holds every face's vector
         self._child: tuple[Process, Future[bool]] | None = None
-        self._wanted = self._given_up = False  # a re-clustering in a child
+        self._child_wanted = self._given_up = False  # a re-clustering in a child
         self._redated = notes.DATES_CHANGED.get(db)
         notes.IS_RECLUSTERING.reset(db)
 
     @property
     def busy(self) -> bool:
-        return self._wanted
+        """Whether a re-clustering in a child is wanted or under way."""
+        return self._child_wanted
 
     def conclude(self, recluster: bool) -> None:
-        """With `recluster`, groups are formed anew unless nothing has changed."""
+        """Group and match the faces, unless nothing has changed. `recluster` forms the groups anew."""
         if self._redated != (redated := notes.DATES_CHANGED.get(self._db)):  # the dates in memory are out of date
             self._redated = redated
             self.reload()
         db, basis = self._db, self._basis()
         clustered, before = notes.CLUSTERED.get(db), notes.CONCLUDED.get(db)
-        now: Basis = {**basis, "importing": photos.any_pending(db)}
-        if not recluster and before == now:
+        current: Basis = {**basis, "importing": photos.any_pending(db)}
+        if not recluster and before == current:
             return
         count, afresh = 0, False
         if clustered["basis"] != basis:
@@ -100,26 +103,26 @@ class RecognitionPasses:
             known = clustered["faces"] if clustered["basis"]["namespace"] == basis["namespace"] else 0
             afresh = recluster or count > GROWTH * known
         if afresh and count > LARGE:
-            self._wanted, afresh = not self._given_up, False
+            self._child_wanted, afresh = not self._given_up, False
             if recluster:
                 self.close()  # a child that began earlier lacks something
-        if not afresh and before == now:
+        if not afresh and before == current:
             return
-        same = all(before.get(key) == now.get(key) for key in ("namespace", "decided", "settings"))
-        update = self._concluder.conclude(
-            self._config, afresh, only_new=same, was_importing=bool(before.get("importing"))
+        only_faces_changed = all(before.get(key) == current.get(key) for key in ("namespace", "decided", "settings"))
+        update = self._loaded_concluder().conclude(
+            self._config, afresh, only_new=only_faces_changed, was_importing=bool(before.get("importing"))
         )
         # A decision made during this work changes the basis, so the work is done again.
         with db.transaction():
             update.store(db)
-            notes.CONCLUDED.set(db, now)
+            notes.CONCLUDED.set(db, current)
             if afresh:
                 notes.CLUSTERED.set(db, {"basis": basis, "faces": count})
 
     def advance(self) -> bool:
         """Start the child if it is wanted. Returns whether it has just stored its groups."""
-        if self._wanted and not self._child:
-            self.__dict__.pop("_concluder", None)  # its memory is needed there
+        if self._child_wanted and not self._child:
+            self._concluder = None  # its memory is needed there
             machine.release_memory()
             process = Process()
             self._child = process, process.submit(_recluster, self._config, self._pack, self._basis())
@@ -128,21 +131,21 @@ class RecognitionPasses:
             return False
         self.close()
         if isinstance(future.exception(), BrokenExecutor | MemoryError):
-            self._wanted, self._given_up = False, True
+            self._child_wanted, self._given_up = False, True
             notice = "Re-clustering was cut short, so the groups stay as they are. It needs 1.5 KB of memory a face."
             notices.tell(self._db, Topic.RECLUSTER, [notice])
             return False
-        self._wanted = not future.result()
+        self._child_wanted = not future.result()
         notices.tell(self._db, Topic.RECLUSTER, [])
         return future.result()
 
     def faces(self) -> "EmbeddingTable":
-        return self._concluder.faces()
+        return self._loaded_concluder().faces()
 
     def reload(self) -> None:
-        """After faces were deleted."""
+        """Drop the faces held in memory and stop the child, after faces were deleted or redated."""
         self.close()
-        self.__dict__.pop("_concluder", None)
+        self._concluder = None
 
     def close(self) -> None:
         if self._child:
@@ -150,13 +153,15 @@ class RecognitionPasses:
             self._child = None
             notes.IS_RECLUSTERING.reset(self._db)
 
-    @cached_property
-    def _concluder(self) -> "Concluder":
-        from facetagd.pipeline.concluding import Concluder
+    def _loaded_concluder(self) -> "Concluder":
+        if self._concluder is None:
+            from facetagd.pipeline.concluding import Concluder
 
-        return Concluder(self._db, self._pack)
+            self._concluder = Concluder(self._db, self._pack)
+        return self._concluder
 
     def _basis(self) -> Basis:
+        """What a pass depends on. While this stays the same, so do its conclusions."""
         config, pack = self._config, self._pack
         settings = config.people, config.naming, config.clustering, pack.thresholds, pack.calibrated, self._redated
         return {
@@ -169,7 +174,10 @@ class RecognitionPasses:
 
 
 def _recluster(config: Config, pack: Pack, basis: Basis) -> bool:
-    """Returns False, and stores nothing, if a decision came meanwhile. Faces that came meanwhile keep their groups."""
+    """Form all groups anew and store them. This runs in the child.
+
+    Returns False, and stores nothing, if a decision came meanwhile. Faces that came meanwhile keep their groups.
+    """
     from facetagd.pipeline.concluding import Concluder
 
     db = database.connect(config.state_dir)

@@ -43,25 +43,30 @@ def list_after_take_back(db: Database, config: Config) -> None:
     """After a rename, merge, forget or untag: list all that the ledger knows, and all XMP that the folders hold."""
     if notes.SWEPT.get(db) == (last := decisions.last_take_back(db)):
         return
-    kept = {os.fspath(photo.path.with_name(name)) for photo in photos.readable(db) for name in _names_of(photo)}
-    unkept = [path for path in _candidates(config) if path not in kept]
+    photo_files = {os.fspath(photo.path.with_name(name)) for photo in photos.readable(db) for name in _names_of(photo)}
+    other_files = [path for path in _candidates(config) if path not in photo_files]
     with db.transaction():
         leftovers.recheck(db, all_with_a_record=True)
         backups = tuple(os.path.join(folder, "") for folder in notes.MOVED_FROM.get(db))
         tagged = (path for path in map(os.fspath, ledger.tagged_files(db)) if not path.startswith(backups))
-        leftovers.add(db, (Path(path) for path in tagged if path not in kept))
-        for path in map(Path, unkept):
+        leftovers.add(db, (Path(path) for path in tagged if path not in photo_files))
+        for path in map(Path, other_files):
             with suppress(OSError):
                 leftovers.add_if_changed(db, path, files.stamp(path))
         notes.SWEPT.set(db, last)
 
 
 def advance(db: Database, config: Config, pack: Pack) -> bool:
-    """Returns whether there was anything to do. A file's edits may have made decisions, which then come first."""
+    """Check a batch of leftovers, and return whether there were any.
+
+    It stops early if a file's edits have made decisions, which come first.
+    """
     batch = leftovers.due(db, BATCH)
-    kept = {directory: photos.files_in(db, directory) for directory in {leftover.path.parent for leftover in batch}}
+    photo_files = {
+        directory: photos.files_in(db, directory) for directory in {leftover.path.parent for leftover in batch}
+    }
     for leftover in batch:
-        if leftover.path.name in kept[leftover.path.parent]:
+        if leftover.path.name in photo_files[leftover.path.parent]:
             leftovers.drop(db, leftover.path)
         else:
             _LeftoverJob(db, config, pack, leftover).run()
@@ -71,6 +76,7 @@ def advance(db: Database, config: Config, pack: Pack) -> bool:
 
 
 def has_news(db: Database) -> bool:
+    """Whether there are decisions or records that no recognition pass has taken in yet."""
     return recorded.any_waiting(db) or decisions.last_id(db) != notes.CONCLUDED.get(db)["last_decision"]
 
 
@@ -82,10 +88,11 @@ def _candidates(config: Config) -> Iterator[str]:
     """Every file that could hold XMP of ours, also where the config excludes it."""
     for root in filter(None, (*config.roots, config.people_dir)):
         for _, opened in Tree(root, (), private_folders(config)).walk():
-            for entry in opened.files if not isinstance(opened, OSError) else ():
-                if entry.is_file(follow_symlinks=False) and (
-                    _is_sidecar(Path(entry.name)) or plan.can_embed(Path(entry.name))
-                ):
+            if isinstance(opened, OSError):
+                continue
+            for entry in opened.files:
+                name = Path(entry.name)
+                if entry.is_file(follow_symlinks=False) and (_is_sidecar(name) or plan.can_embed(name)):
                     yield entry.path
 
 
@@ -94,6 +101,8 @@ def _is_sidecar(path: Path) -> bool:
 
 
 class _LeftoverJob:
+    """Brings one leftover up to date, or deletes it if it is only a copy."""
+
     def __init__(self, db: Database, config: Config, pack: Pack, leftover: Leftover) -> None:
         self._db, self._config, self._pack, self._leftover, self._path = db, config, pack, leftover, leftover.path
         last = ledger.last_record(db, leftover.path)
@@ -114,7 +123,10 @@ class _LeftoverJob:
             self._done(writing.reason(error) if is_outdated else None)
 
     def _missing(self) -> None:
-        """It is gone if its folder is there without it, or if its picture has turned up elsewhere."""
+        """Drop a missing file from the leftovers if it is gone for good, and not just out of reach.
+
+        It is gone if its folder is there without it, or if its picture has turned up elsewhere.
+        """
         online = any(folder.path in self._path.parents and not folder.offline for folder in photos.folders(self._db))
         picture = self._leftover.picture
         if online or not picture or not availability(self._path.parent) or photos.of_picture(self._db, picture):
@@ -158,6 +170,7 @@ class _LeftoverJob:
             self._done()
 
     def _deletion(self, stamp: Stamp, picture: str) -> plan.FileChange | None:
+        """The change that deletes a sidecar whose photo is gone, if it is only a copy."""
         if not self._leftover.photo or os.path.lexists(self._leftover.photo):
             return None
         moved = None
@@ -179,7 +192,7 @@ class _LeftoverJob:
         return plan.tag_photo(path, stamp, wanted, Holder.PHOTO_LEFT_ALONE)
 
     def _wanted(self, record: Record, packet: Packet) -> Wanted:
-        """Of a picture that we no longer know, the record's own names are followed."""
+        """What the file should say. For a picture that we no longer know, the record's own names are followed."""
         if picture := evidence.find_picture(self._db, record.picture, self._pack.namespace):
             return wanted_tags.for_picture(self._db, picture)
         frame, tags = Frame(*MWG.size(packet) or (10**6, 10**6), seed.orientation(packet) or 1), []
@@ -198,11 +211,12 @@ class _LeftoverJob:
         return Wanted(record.picture, frame, tuple(tags), allowed_hashes=wanted_tags.allowed_hashes(self._db))
 
     def _is_behind(self, record: Record) -> bool:
+        """Whether the record says something that has since been taken back."""
         wanted = self._wanted(record, Packet())
         return wanted.finds_fault_with(record, self._untagged and not wanted.has_names)
 
     def _may_be_outdated(self) -> bool:
-        """For a file that cannot be read or parsed."""
+        """Whether a file that cannot be read or parsed may say something that was taken back."""
         if self._last:
             return self._is_behind(self._last)
         if not decisions.last_take_back(self._db):
@@ -212,4 +226,5 @@ class _LeftoverJob:
         return _is_sidecar(self._path)
 
     def _done(self, outdated: str | None = None) -> None:
+        """Mark the leftover as checked. `outdated` is the reason why it could not be put right, if any."""
         leftovers.set_checked(self._db, self._leftover, outdated)

@@ -35,7 +35,10 @@ LONGEST_NAME = 255  # bytes
 
 
 class TagWriter:
-    """It is due from a recognition pass until no photo is left to tag. Most steps of an import bring it nothing."""
+    """Writes names into files, in batches. It is due from a recognition pass until no photo is left to tag.
+
+    Most steps of an import bring it nothing.
+    """
 
     def __init__(self, db: Database, config: Config, on_changed: Callable[[Photo], None]) -> None:
         """`on_changed` is called for a photo that has changed on disk since it was read."""
@@ -88,6 +91,8 @@ def _check_out_of_reach(db: Database, config: Config) -> bool:
 
 
 class _PhotoJob:
+    """Brings the embedded XMP and the sidecars of one photo up to date, and records the outcome."""
+
     def __init__(self, db: Database, config: Config, photo: Photo) -> None:
         self._db, self._config, self._photo = db, config, photo  # its stamps follow our writes
         picture = evidence.picture_of(db, photo.id)
@@ -125,16 +130,16 @@ class _PhotoJob:
     def is_behind(self) -> bool:
         """Without reading them: whether any of the photo's files says something that was taken back."""
         photo = self._photo
-        paths = [photo.path.with_name(name) for name, _ in photo.sidecars] + (
-            [photo.path] if photo.record_in_photo else []
-        )
-        unruled = [
+        paths = [photo.path.with_name(name) for name, _ in photo.sidecars]
+        if photo.record_in_photo:
+            paths.append(photo.path)
+        to_overrule = [
             name
             for _, _, name in photos.file_tags(self._db, photo) or ()
             if any(gives_way(name, tag) for tag in self._wanted.tags)
         ]
         return any(self._is_behind(wanted_tags.for_file(self._db, self._wanted, path)) for path in paths) or any(
-            names.exact_hash(name) not in ledger.Originals(self._db) or not photo.has_record for name in unruled
+            names.exact_hash(name) not in ledger.Originals(self._db) or not photo.has_record for name in to_overrule
         )
 
     @cached_property
@@ -145,6 +150,7 @@ class _PhotoJob:
             raise ChangedError(self._photo.path) from None
 
     def _new_sidecars(self) -> list[tuple[str, None]]:
+        """The sidecars to make for a photo that has none: each one's name, and None for its stamp."""
         path, short = self._photo.path, self._photo.owns_stem
         if short and len(os.fsencode(f"{path.name}.xmp")) > LONGEST_NAME:
             return [(f"{path.stem}.xmp", None)]
@@ -183,13 +189,13 @@ class _PhotoJob:
         except PermissionError:
             if not (change and change.takes_back):  # which must not wait
                 raise
-        if (now := files.stamp(path)) is None or now[:2] != stamp[:2]:
+        if (new_stamp := files.stamp(path)) is None or new_stamp[:2] != stamp[:2]:
             raise ChangedError(path)
-        self._note_sidecar(path, now)
-        return change and replace(change, stamp=now)
+        self._note_sidecar(path, new_stamp)
+        return change and replace(change, stamp=new_stamp)
 
     def _embed(self) -> bool:
-        """Returns whether the photo needs no new sidecar."""
+        """Update the XMP in the photo itself, where that is due. Returns whether it needs no new sidecar."""
         photo, asked = self._photo, self._config.write.target == "embedded"
         # With names going into sidecars, those that the photo has of ours must still be kept right.
         if not asked and not photo.record_in_photo:
@@ -216,8 +222,10 @@ class _PhotoJob:
 
     def _is_behind(self, wanted: Wanted) -> bool:
         """For a file that cannot be read: whether, going by the ledger, it says something that was taken back."""
-        own, others = wanted.history.last_record, wanted.history.other_records
-        records = [own] if own else others if self._photo.has_record else ()
+        last_record, others = wanted.history.last_record, wanted.history.other_records
+        if last_record:
+            return wanted.finds_fault_with(last_record, self._untag)
+        records = others if self._photo.has_record else ()
         if not records:  # another state folder wrote it, if any did
             return self._photo.has_record and bool(decisions.last_take_back(self._db))
         return any(wanted.finds_fault_with(record, self._untag) for record in records)
@@ -228,10 +236,12 @@ class _PhotoJob:
             self._outdated.append(self._errors[-1])
 
     def _earlier(self, path: Path) -> list[bytes]:
+        """The file's earlier forms in the ledger, from which `untag` restores it."""
         pictures = {self._wanted.picture, *self._wanted.edited_from}
         return ledger.earlier_forms(self._db, pictures, path, embedded=path == self._photo.path)
 
     def _carry_out(self, change: plan.FileChange | None) -> None:
+        """Write a planned change and note the file's new stamp. A dry run only logs it."""
         if change is None:
             return
         photo = self._photo
@@ -257,7 +267,7 @@ class _PhotoJob:
 
     def _note_sidecar(self, path: Path, stamp: Stamp | None) -> None:
         sidecars = dict(self._photo.sidecars) | {path.name: stamp}
-        self._update(sidecars=tuple(sorted((name, own) for name, own in sidecars.items() if own)))
+        self._update(sidecars=tuple(sorted((name, its_stamp) for name, its_stamp in sidecars.items() if its_stamp)))
 
     def _update(self, **fields: Any) -> None:
         if (photo := self._photo._replace(**fields)) != self._photo:

@@ -30,19 +30,22 @@ class Visit:
 def visit() -> Visit:
     if "visit" not in g:
         g.visit = Visit()
-    own: Visit = g.visit
-    return own
+    current: Visit = g.visit
+    return current
 
 
 def number(key: str) -> int:
+    """A whole number from the request, kept within bounds, or 0 if it is missing or malformed."""
     return min(max(request.values.get(key, 0, int), 0), LARGEST)
 
 
 def pulse() -> dict[str, Any]:
+    """The state of the work in hand, which every view shows and the page's script polls."""
     return pulse_of(visit().db, visit().agenda)
 
 
 def render(template: str, **values: object) -> str:
+    """Render a view's template, adding the values that the layout around it needs."""
     db, agenda = visit().db, visit().agenda
     return render_template(
         template,
