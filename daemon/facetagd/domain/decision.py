@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 
 class Source(StrEnum):
+    """Where a decision came from."""
+
     COMMAND = "command"
     PAGE = "page"
     CONFIG = "config"
@@ -18,6 +20,8 @@ CLAIMING = (Source.CONFIG, Source.PEOPLE_DIR)  # their decisions last for as lon
 
 
 class Kind(StrEnum):
+    """What a decision says."""
+
     # About faces
     CONFIRM = "confirm"
     REJECT = "reject"
@@ -28,10 +32,10 @@ class Kind(StrEnum):
     INHERIT = "inherit"  # a match that stood in a file
     WITHDRAW = "withdraw"  # a file's record says that what was decided of this face and person was taken back
     # These four send a face to review.
-    VANISH = "vanish"
-    UNCLEAR = "unclear"
-    RETURN = "return"
-    DISPUTE = "dispute"
+    VANISH = "vanish"  # its region has gone from the file
+    UNCLEAR = "unclear"  # a region may mean another face or name
+    RETURN = "return"  # another program wrote a name again that was taken back
+    DISPUTE = "dispute"  # it was rejected as someone who has since been merged with its person
     # About people
     RENAME = "rename"
     MERGE = "merge"
@@ -49,11 +53,11 @@ ABOUT_DECISIONS = (Kind.UNDO, Kind.REDO, Kind.SUSPEND, Kind.RESUME)
 
 
 class Ruling(NamedTuple):
-    """What a decision in force says of one face, or with no face, of all files."""
+    """What a decision in force says of one face. With no face it is an `untag`, which is about all files."""
 
     decision: int
-    kind: str
-    source: str
+    kind: Kind  # from the database it is a plain string, as is `source`, so compare with ==
+    source: Source
     person: str | None  # an id
     face: int | None
 
@@ -63,7 +67,7 @@ class NameChange(NamedTuple):
 
     decision: int
     time: float
-    kind: str | None  # None for a first name
+    kind: Kind | None  # None for a first name
     person: str  # an id
     name: str | None
     target: str | None = None  # the id of the person who is kept in a merge

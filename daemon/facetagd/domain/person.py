@@ -1,4 +1,4 @@
-"""Who there is. A person is an id, and a name is only their label."""
+"""People and the history of their names. A person is an id, and a name is only their label."""
 
 import itertools
 import re
@@ -13,15 +13,17 @@ HASHED = re.compile(r"#([0-9a-f]{16})")  # the name of someone whom we know only
 
 
 def hashed_name(digest: str) -> str:
+    """The placeholder name of someone who is known only by a name hash."""
     return f"#{digest}"
 
 
 def hash_of(name: str) -> str:
-    return found[1] if (found := HASHED.fullmatch(name)) else names.name_hash(name)
+    """The hash of a name, or the hash that a placeholder from `hashed_name` stands for."""
+    return placeholder[1] if (placeholder := HASHED.fullmatch(name)) else names.name_hash(name)
 
 
 class Subject(NamedTuple):
-    """The person whom a decision is about. With a new id, it makes them."""
+    """The person whom a decision is about. A decision with a new id creates that person."""
 
     id: str
     name: str  # as it was given
@@ -29,6 +31,8 @@ class Subject(NamedTuple):
 
 @dataclass(eq=False)
 class Person:
+    """One person as they are today, after all renames and merges."""
+
     id: str
     name: str
     ids: set[str]  # their own, and those of all who were merged into them
@@ -42,11 +46,15 @@ class Person:
 
     @property
     def hashes(self) -> set[str]:
+        """The hashes of every name that the person has or had, aliases included."""
         return {hash_of(self.name), *self.aliases, *self.former, *self.once_had}
 
 
 class People:
-    """What the changes add up to. No two living people have one name: viewers would take them for one, so we do."""
+    """The registry of people, built by replaying name changes, the oldest first.
+
+    No two people who are not forgotten share a name: viewers would take them for one, so we join them too.
+    """
 
     def __init__(self, changes: Iterable[NameChange] = ()) -> None:
         self._by_id: dict[str, Person] = {}
@@ -78,25 +86,28 @@ class People:
         return None if person is None or person.forgotten else person
 
     def name_of(self, person_id: str) -> str:
+        """The person's name today, or the id itself if they are unknown or forgotten."""
         return person.name if (person := self.get(person_id)) else person_id
 
     def called(self, name: str) -> Person | None:
-        """By today's name or an alias."""
+        """The person who has this name today, or has it as an alias."""
         if person := self._by_name.get(names.key(name)):
             return person
         digest = hash_of(name)
         return next((person for person in self if digest in person.aliases), None)
 
     def once_called(self, name: str) -> list[Person]:
-        """Those who gave this name up, the latest first."""
+        """The people who had this name and gave it up, the most recently renamed first."""
         digest = hash_of(name)
-        found = (person for person in self if digest in person.former or digest in person.once_had)
-        return sorted(found, key=lambda person: -person.renamed)
+        former_holders = (person for person in self if digest in person.former or digest in person.once_had)
+        return sorted(former_holders, key=lambda person: -person.renamed)
 
     def ever_called(self, name: str) -> Person | None:
+        """The person who has this name today, or else the last one who gave it up."""
         return self.called(name) or next(iter(self.once_called(name)), None)
 
     def with_hash(self, digest: str) -> Person | None:
+        """The person whose name has this hash. A current name goes before an alias or a former one."""
         return next(self._having(digest), None)
 
     def _having(self, digest: str) -> Iterator[Person]:
@@ -104,6 +115,7 @@ class People:
         yield from (person for person in self if digest in person.hashes)
 
     def _apply(self, change: NameChange) -> Person:
+        """Replay one change, and return the person whom its id means afterwards."""
         person = self._by_id.setdefault(change.person, Person(change.person, change.name or "", {change.person}))
         target = self.get(change.target)
         if change.kind is None or person.forgotten:
@@ -112,24 +124,28 @@ class People:
             person.forgotten = True
             return person
         if not change.in_force:
-            person.once_had.update(hash_of(name) for name in [target.name if target else change.name] if name)
+            if undone_name := (target.name if target else change.name):
+                person.once_had.add(hash_of(undone_name))
         elif change.kind == Kind.RENAME or (target and target is not person):
             (person.aliases if change.is_alias else person.former).add(hash_of(person.name))
             if target:
                 person = self._join(person, target)
             else:
                 person.name = change.name or person.name
-            person.renamed_by = person.renamed_by if change.is_alias else change.decision
+            if not change.is_alias:
+                person.renamed_by = change.decision
         person.renamed = max(person.renamed, change.time)
         return person
 
     def _take_name(self, person: Person) -> None:
+        """Index a person by their name, and merge into them anyone who has it already."""
         if namesake := self._by_name.get(names.key(person.name)):
             person.namesakes |= {namesake.id, *namesake.namesakes}
             self._join(namesake, person)
         self._by_name[names.key(person.name)] = person
 
     def _join(self, person: Person, kept: Person) -> Person:
+        """Merge a person's ids and name history into `kept`, and return `kept`."""
         self._by_id.update(dict.fromkeys(person.ids, kept))
         kept.ids |= person.ids
         kept.aliases |= person.aliases

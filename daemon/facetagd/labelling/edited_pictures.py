@@ -18,7 +18,10 @@ SAME_SCENE = 0.97  # the correlation of two thumbnails. Two photos of one person
 
 
 def follow_edit(db: Database, pack: Pack, earlier: Picture, picture: Picture) -> dict[int, int] | None:
-    """If `picture` is an edit of the `earlier` one, pass the decisions on, and return each earlier face's heir."""
+    """If `picture` is an edit of the `earlier` one, pass the decisions on to its faces.
+
+    Returns each earlier face's heir, which is the same face in the new picture, or None if this is no edit.
+    """
     same_scene, limits = _is_same_scene(db, earlier.id, picture.id), pack.thresholds
     heirs = {}
     for face, (heir, cosine, in_place) in counterparts(db, pack, earlier.id, picture.id).items():
@@ -28,33 +31,32 @@ def follow_edit(db: Database, pack: Pack, earlier: Picture, picture: Picture) ->
     if not heirs and not same_scene:
         return None
     evidence.add_edit(db, picture.id, earlier, heirs)
-    has = {(r.decision, r.face) for r in decisions.rulings(db, pack.namespace, [picture.fingerprint], even_undone=True)}
+    on_new_picture = decisions.rulings(db, pack.namespace, [picture.fingerprint], even_undone=True)
+    passed_on = {(ruling.decision, ruling.face) for ruling in on_new_picture}
     for ruling in decisions.rulings(db, pack.namespace, [earlier.fingerprint], even_undone=True):
-        if ruling.face in heirs and (ruling.decision, heirs[ruling.face]) not in has:
+        if ruling.face in heirs and (ruling.decision, heirs[ruling.face]) not in passed_on:
             decisions.pass_on(db, ruling.decision, heirs[ruling.face])
     return heirs
 
 
 def counterparts(db: Database, pack: Pack, picture: int, other: int) -> dict[int, tuple[int, float, bool]]:
     """For each face in one picture: the likeliest in another, their cosine, and whether they are in the same place."""
-    own, theirs = (evidence.vectors_in(db, number, pack.namespace) for number in (picture, other))
-    if not own or not theirs:
+    vectors, other_vectors = (evidence.vectors_in(db, number, pack.namespace) for number in (picture, other))
+    if not vectors or not other_vectors:
         return {}
-    size, found = pack.embedder.dimensions, {}
-    cosines = as_vectors(own.values(), size) @ as_vectors(theirs.values(), size).T
+    size, matches = pack.embedder.dimensions, {}
+    cosines = as_vectors(vectors.values(), size) @ as_vectors(other_vectors.values(), size).T
     boxes = evidence.boxes_in(db, picture, pack.namespace) | evidence.boxes_in(db, other, pack.namespace)
-    for face, row in zip(own, cosines, strict=True):
-        overlaps = np.array([boxes[face].overlap(boxes[candidate]) for candidate in theirs])
+    for face, row in zip(vectors, cosines, strict=True):
+        overlaps = np.array([boxes[face].overlap(boxes[candidate]) for candidate in other_vectors])
         best = int(np.where(row == 0, overlaps * pack.thresholds.group, row).argmax())
-        found[face] = list(theirs)[best], row.item(best), overlaps.item(best) >= SAME_FACE
-    return found
+        matches[face] = list(other_vectors)[best], row.item(best), overlaps.item(best) >= SAME_FACE
+    return matches
 
 
 def _is_same_scene(db: Database, picture: int, other: int) -> bool:
     thumbnails = [evidence.thumbnail_of(db, number) for number in (picture, other)]
     greys = [np.frombuffer(thumbnail, np.uint8).astype(float) for thumbnail in thumbnails if thumbnail]
-    return (
-        len(greys) == 2
-        and all(grey.std() for grey in greys)
-        and bool(np.corrcoef(greys[0], greys[1])[0, 1] >= SAME_SCENE)
-    )
+    if len(greys) != 2 or not all(grey.std() for grey in greys):  # a flat picture has no correlation
+        return False
+    return bool(np.corrcoef(greys[0], greys[1])[0, 1] >= SAME_SCENE)

@@ -1,4 +1,7 @@
-"""What the owner can say about faces and groups. Commands and the page both call these."""
+"""What the owner can say about faces and groups. Commands and the page both call these.
+
+`labels` are the ids of faces and groups, as the owner sees them.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -51,13 +54,16 @@ def _answer_guesses(
     for label in labels:
         by_person[subject_of(taken_for(db, label))].append(label)
     with decisions.batch(db):
-        for person, own in by_person.items():
-            answer(db, own, person, source)
-    return {person.name: own for person, own in by_person.items()}
+        for person, their_labels in by_person.items():
+            answer(db, their_labels, person, source)
+    return {person.name: their_labels for person, their_labels in by_person.items()}
 
 
 def confirm(db: Database, labels: Sequence[str], person: Subject, source: Source) -> int:
-    """Of a group, only the faces that the owner was shown, less any already rejected. Returns how many."""
+    """Confirm faces and groups as a person, and return the number of faces.
+
+    Of a group, only the faces that the owner was shown are confirmed, less any already rejected.
+    """
     groups = [label for label in labels if label.startswith(ids.GROUP)]
     faces = [face for label in labels if label not in groups for face in faces_of(db, label)]
     if groups:
@@ -72,11 +78,15 @@ def confirm(db: Database, labels: Sequence[str], person: Subject, source: Source
 
 
 def reject(db: Database, labels: Sequence[str], person: Subject, source: Source) -> None:
+    """Record that these faces, and all faces of these groups, are not this person."""
     decisions.decide(db, Kind.REJECT, source, [face for label in labels for face in faces_of(db, label)], person)
 
 
 def ignore(db: Database, labels: Sequence[str], source: Source) -> int:
-    """Returns how many faces. A whole group, or a face in none, is a stranger, who is ignored in new photos too."""
+    """Ignore faces and groups, and return the number of faces.
+
+    A whole group, or a face in none, is a stranger, who is ignored in new photos too.
+    """
     _check_unnamed(db, labels)
     groups = {face: conclusions.of_face(db, face).group for label in labels for face in faces_of(db, label)}
     whole = {group for group in set(groups.values()) if not group or groups.keys() >= {*faces_of(db, group)}}
@@ -90,14 +100,14 @@ def ignore(db: Database, labels: Sequence[str], source: Source) -> int:
 
 
 def _check_unnamed(db: Database, labels: Sequence[str]) -> None:
-    """Before groups are ignored, since one may have joined a person's since the owner saw it."""
+    """Refuse to ignore a person's group. A group may have joined a person's since the owner saw it."""
     for label in labels:
         if person := conclusions.person_of_group(db, label):
             raise UsageError(f"{label} is a group of {person}. Ignore single faces, or use `facetagd forget`.")
 
 
 def set_apart(db: Database, some: Sequence[str], others: Sequence[str], source: Source) -> None:
-    """These faces and those are never in one group again."""
+    """Record that `some` faces and the `others` must never be in one group again."""
     sides = [[face for label in labels for face in faces_of(db, label)] for labels in (some, others)]
     with decisions.batch(db):
         decisions.decide(db, Kind.SPLIT, source, sides[0])
@@ -105,7 +115,7 @@ def set_apart(db: Database, some: Sequence[str], others: Sequence[str], source: 
 
 
 def split(db: Database, labels: Sequence[str], source: Source) -> str:
-    """Take faces out of their group, which is returned. The rest is known by the faces on its sheet."""
+    """Take faces out of their group, and return its id. The faces on its sheet stand for the part that remains."""
     faces = {face for label in labels for face in faces_of(db, label)}
     group, *more = {conclusions.of_face(db, face).group for face in faces}
     if more or not group:
@@ -115,8 +125,9 @@ def split(db: Database, labels: Sequence[str], source: Source) -> str:
     if not rest:
         raise UsageError(f"That is all of {group}. Give only the faces that are someone else.")
     with decisions.batch(db):
-        confirmed = (own for face in members if (own := conclusions.of_face(db, face)).state == FaceState.CONFIRMED)
-        if person := people.read(db).get(next((own.person_id for own in confirmed), None)):
+        remaining = (conclusions.of_face(db, face) for face in members)
+        confirmed_as = (conclusion.person_id for conclusion in remaining if conclusion.state == FaceState.CONFIRMED)
+        if person := people.read(db).get(next(confirmed_as, None)):
             reject(db, labels, subject_of(person), source)
         set_apart(db, labels, [label for face in rest if (label := evidence.label_of(db, face))], source)
     return group

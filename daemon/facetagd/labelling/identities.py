@@ -21,10 +21,9 @@ def read_label_state(db: Database, picture: evidence.Picture | None = None) -> L
     if picture is None:
         return fold(decisions.rulings(db, notes.NAMESPACE.get(db)), people.read(db), evidence.raw_pairs(db))
     raw_pairs = evidence.raw_pairs_in(db, picture.id)
-    pictures = {
-        picture.fingerprint,
-        *(evidence.fingerprints_of(db, [*raw_pairs, *raw_pairs.values()]) if raw_pairs else ()),
-    }
+    pictures = {picture.fingerprint}
+    if raw_pairs:
+        pictures |= evidence.fingerprints_of(db, [*raw_pairs, *raw_pairs.values()])
     return fold(decisions.rulings(db, notes.NAMESPACE.get(db), pictures), people.read(db), raw_pairs)
 
 
@@ -64,9 +63,10 @@ def stated(db: Database, pack: Pack, name: str, faces: Collection[int]) -> Subje
 
 
 def resembles(db: Database, pack: Pack, faces: Collection[int], person: Person) -> bool:
+    """Whether the faces include one that was named as this person, or look like those that were."""
     rulings = decisions.rulings(db, pack.namespace, people=person.ids)
-    own = [ruling.face for ruling in rulings if ruling.face and ruling.kind in (Kind.CONFIRM, Kind.INHERIT)]
-    return bool(set(faces) & set(own)) or bool(are_alike(db, pack, faces, own))
+    their_faces = [ruling.face for ruling in rulings if ruling.face and ruling.kind in (Kind.CONFIRM, Kind.INHERIT)]
+    return bool(set(faces) & set(their_faces)) or bool(are_alike(db, pack, faces, their_faces))
 
 
 def are_alike(db: Database, pack: Pack, faces: Iterable[int], others: list[int]) -> bool | None:
@@ -77,7 +77,7 @@ def are_alike(db: Database, pack: Pack, faces: Iterable[int], others: list[int])
     from facetagd.recognition.embedding_table import as_vectors
 
     size, sample = pack.embedder.dimensions, others[:: len(others) // MOST_COMPARED + 1]
-    some, rest = (as_vectors((evidence.vector_of(db, face) for face in own), size) for own in (faces, sample))
+    some, rest = (as_vectors((evidence.vector_of(db, face) for face in side), size) for side in (faces, sample))
     some, rest = some[some.any(axis=1)], rest[rest.any(axis=1)]
     if not len(some) or not len(rest):
         return None
@@ -85,16 +85,16 @@ def are_alike(db: Database, pack: Pack, faces: Iterable[int], others: list[int])
 
 
 def in_config(db: Database, config: Config) -> dict[str, Person]:
-    """By key under `people:`, the person whom it means, if there is one yet."""
-    registry, found = people.read(db), {}
+    """Map each key under `people:` in the config to the person whom it means, if there is one yet."""
+    registry, by_key = people.read(db), {}
     given = decisions.names_given(db, Source.CONFIG) if config.people else {}
     standing = [claim for claim in decisions.claims(db, Source.CONFIG) if not claim.suspended] if given else []
     claimed = {names.key(given[c.person_id]): c.person_id for c in standing if c.person_id in given}
     for key, entry in config.people.items():
         person = registry.get(claimed.get(names.key(key))) or _by_any_name(registry, [key, *entry.aliases])
         if person:
-            found[key] = person
-    return found
+            by_key[key] = person
+    return by_key
 
 
 def _by_any_name(registry: People, spellings: list[str]) -> Person | None:
@@ -103,7 +103,7 @@ def _by_any_name(registry: People, spellings: list[str]) -> Person | None:
 
 
 def known_person(db: Database, config: Config, name: str) -> Person:
-    """Someone who has a face, by any name that they have or had."""
+    """Find someone who has a face, by any name that they have or had. Raises UsageError, suggesting close names."""
     registry, present = people.read(db), read_label_state(db).people
     listed = {names.key(text): key for key, entry in config.people.items() for text in (key, *entry.aliases)}
     candidates = (
@@ -121,6 +121,6 @@ def known_person(db: Database, config: Config, name: str) -> Person:
 
 
 def namesake(db: Database, person: Person, name: str) -> Person | None:
-    """Someone else who has this name, and a face."""
+    """Another person who has this name and at least one face, if there is one."""
     other = people.read(db).called(name)
     return other if other and other.id != person.id and other.id in read_label_state(db).people else None

@@ -17,13 +17,18 @@ class UnknownIdError(UsageError):
 
 
 def taken_for(db: Database, label: str) -> Person:
-    """Whom a face is taken for, or who is suggested for a group. That must be whom the owner was last shown."""
+    """The person whom a face is taken for, or who is suggested for a group.
+
+    Raises an error if there is none, or if the owner was last shown someone else.
+    """
     registry, faces = people.read(db), faces_of(db, label)
     if not label.startswith(ids.GROUP):
-        own = conclusions.of_face(db, faces[0])
-        person = registry.get(
-            own.person_id or (read_label_state(db).doubted.get(faces[0], [None])[0] if own.doubt else None)
-        )
+        conclusion = conclusions.of_face(db, faces[0])
+        person_id = conclusion.person_id
+        if not person_id and conclusion.doubt:
+            doubted = read_label_state(db).doubted.get(faces[0])
+            person_id = doubted[0] if doubted else None
+        person = registry.get(person_id)
     elif named := conclusions.person_of_group(db, label):
         raise UsageError(f"{label} is a group of {named} already. Give the ids of single faces.")
     else:
@@ -41,6 +46,7 @@ def taken_for(db: Database, label: str) -> Person:
 
 
 def checked_name(db: Database, text: str) -> str:
+    """A typed name in its tidy form. Raises UsageError if it is no valid name, or is the id of a face or group."""
     try:
         name = names.checked(text)
     except ValueError as error:
@@ -51,7 +57,7 @@ def checked_name(db: Database, text: str) -> str:
 
 
 def check_ids(db: Database, labels: Sequence[str]) -> None:
-    """Before a batch, which must not stop halfway."""
+    """Raise UnknownIdError for an id that means no face. Call it before a batch, which must not stop halfway."""
     for label in labels:
         faces_of(db, label)
 
@@ -61,11 +67,12 @@ def is_id(db: Database, text: str) -> bool:
 
 
 def faces_shown(db: Database, group: str) -> list[int]:
-    """Those on a group's sheet, or its clearest."""
+    """The faces on a group's contact sheet, or its clearest face if it has no sheet."""
     return conclusions.shown(db, group)[0] or faces_of(db, group)[:1]
 
 
 def faces_of(db: Database, label: str) -> list[int]:
+    """The faces that the id of a face or a group means. Raises UnknownIdError if there are none."""
     if label.startswith(ids.GROUP):
         # A confirmed face that is in doubt gives its group no name, so the owner cannot know that it is there.
         faces = conclusions.members(db, label, but_doubted=True) or conclusions.shown(db, label)[0]

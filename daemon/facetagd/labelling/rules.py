@@ -11,7 +11,7 @@ from facetagd.store.database import Database
 
 
 def rules_for(db: Database, config: Config, label_state: LabelState) -> dict[str, Rules]:
-    """By person's id."""
+    """By person's id: whether they are matched automatically, when they were born, and whether to write them."""
     listed = {person.id: config.people[name] for name, person in in_config(db, config).items()}
     rules = {}
     for person in label_state.people:
@@ -19,5 +19,6 @@ def rules_for(db: Database, config: Config, label_state: LabelState) -> dict[str
         by_default = {"named": named, "all": True, "never": False}[config.naming.automatic]
         automatic = by_default if entry.automatic is None else entry.automatic
         written = (named or automatic) if label_state.allowed is None else person in label_state.allowed
-        rules[person] = Rules(automatic, calendar.timegm(entry.born.timetuple()) if entry.born else -math.inf, written)
+        born = calendar.timegm(entry.born.timetuple()) if entry.born else -math.inf
+        rules[person] = Rules(automatic, born, written)
     return rules

@@ -41,12 +41,14 @@ def redo(db: Database, number: int | None, source: Source) -> Batch:
 
 
 def _revise(db: Database, kind: Kind, batch: Batch, source: Source) -> None:
-    renames = any(own.kind == Kind.RENAME or (own.kind, kind) == (Kind.MERGE, Kind.UNDO) for own in batch)
+    """Undo or redo each decision of a batch. Raises UsageError if two people would then share a name."""
+    kinds = {decision.kind for decision in batch}
+    renames = Kind.RENAME in kinds or (kind == Kind.UNDO and Kind.MERGE in kinds)
     before = read_label_state(db).people if renames else set()
     merged = {person.id: set(person.ids) for person in people.read(db)}
     for decision in batch:
         decisions.revise(db, kind, decision.id, source)
-    person_decisions.check_names_are_free(db, {own: merged.get(own, {own}) for own in before})
+    person_decisions.check_names_are_free(db, {person_id: merged.get(person_id, {person_id}) for person_id in before})
 
 
 def restore(db: Database, backup: Path) -> int:

@@ -13,7 +13,7 @@ from facetagd.store.migrations import person_ids
 
 
 def merge(db: Database, journal: Iterable[Entry]) -> int:
-    """Returns how many decisions were new."""
+    """Add another journal's decisions and writes to the database, and return how many decisions were new."""
     decisions, writes = _sort_out(journal)
     with db.transaction():
         _merge_writes(db, writes)
@@ -29,7 +29,7 @@ def merge(db: Database, journal: Iterable[Entry]) -> int:
 
 
 def _sort_out(journal: Iterable[Entry]) -> tuple[list[Entry], list[Entry]]:
-    """The decisions with all their marks, and the writes with their outcomes."""
+    """Split a journal into its decisions, each with all its marks, and its writes, each with its outcome."""
     decisions: dict[int, Entry] = {}
     writes: list[Entry] = []
     last_write: dict[str, Entry] = {}
@@ -51,6 +51,7 @@ def _sort_out(journal: Iterable[Entry]) -> tuple[list[Entry], list[Entry]]:
 
 
 def _merge_writes(db: Database, writes: list[Entry]) -> None:
+    """Add the writes that the ledger lacks, keeping it in order of time."""
     own = list(entries.writes_in(db))
     known = {(write["time"], write["path"], write["after"]) for write in own}
     if new := [write for write in writes if (write["time"], write["path"], write["after"]) not in known]:
@@ -61,27 +62,27 @@ def _merge_writes(db: Database, writes: list[Entry]) -> None:
 
 
 def _merge_decisions(theirs: list[Entry], own: list[Entry]) -> tuple[list[Entry], int]:
-    """Both in one order of time, numbered anew, and the number of those that only `theirs` has."""
+    """Join two decision logs in order of time, numbered anew. Also returns how many only `theirs` had."""
     own = [decision | {"marks": list(decision["marks"])} for decision in own]
     by_key = dict(zip(_keys(own), own, strict=True))
     same = {d["id"]: by_key[key] for d, key in zip(theirs, _keys(theirs), strict=True) if key in by_key}
     new = [decision for decision in theirs if decision["id"] not in same]
     people: dict[str, str] = {}  # their ids that are ours in another spelling
     for decision in (decision for decision in theirs if decision["id"] in same):
-        twin = same[decision["id"]]
-        twin["marks"] += [mark for mark in decision["marks"] if mark not in twin["marks"]]
-        if decision.get("person_id") and twin.get("person_id"):
-            people[decision["person_id"]] = twin["person_id"]
+        our_copy = same[decision["id"]]
+        our_copy["marks"] += [mark for mark in decision["marks"] if mark not in our_copy["marks"]]
+        if decision.get("person_id") and our_copy.get("person_id"):
+            people[decision["person_id"]] = our_copy["person_id"]
     if not new:
         return own, 0
     _replace_ids(new, people)
-    kept = _without_repeats(own, {twin["id"] for twin in same.values()}, new)
+    kept = _without_repeats(own, {our_copy["id"] for our_copy in same.values()}, new)
     actions = heapq.merge(_actions(new, "theirs"), _actions(kept, "own"), key=lambda action: action[0][1]["time"])
-    return list(_renumbered(actions, {number: twin["id"] for number, twin in same.items()})), len(new)
+    return list(_renumbered(actions, {number: our_copy["id"] for number, our_copy in same.items()})), len(new)
 
 
 def _keys(decisions: list[Entry]) -> Iterator[tuple[object, ...]]:
-    """What tells a decision in two copies of a journal, whose numbers may differ."""
+    """For each decision, a key that identifies it in any copy of the journal, where its number may differ."""
     seen: Counter[tuple[object, ...]] = Counter()
     for decision in decisions:
         key = decision["time"], decision["kind"], decision["source"], repr(decision["marks"][:1])
@@ -90,15 +91,20 @@ def _keys(decisions: list[Entry]) -> Iterator[tuple[object, ...]]:
 
 
 def _without_repeats(own: list[Entry], shared: set[int], new: list[Entry]) -> list[Entry]:
-    """A state folder that started afresh has read the sources and the files again, and so repeated old decisions.
+    """Our decisions, less those that only repeat one of the backup's `new` ones.
+
+    A state folder that started afresh has read the sources and the files again, and so repeated old decisions. People
+    whom it created a second time get the backup's ids.
 
     The repeats are later than the corrections in the backup, and would overrule them.
     """
     claims = {(d["source"], d["claim"], d.get("person")): d for d in new if d.get("claim")}
     end, kept = max(decision["time"] for decision in new), []
-    said = {statement for decision in new for statement in _statements(decision)}
+    backup_statements = {statement for decision in new for statement in _statements(decision)}
     makers = {decision.get("person_id"): decision for decision in reversed(own)}
-    last_names = {d.get("target_id") or d["person_id"]: d.get("new_name") or d.get("person") for d in new if _names(d)}
+    last_names = {
+        d.get("target_id") or d["person_id"]: d.get("new_name") or d.get("person") for d in new if _gives_name(d)
+    }
     holders = {name: person for person, name in last_names.items() if name}
     people = {
         person: holders[maker["person"]]
@@ -108,7 +114,9 @@ def _without_repeats(own: list[Entry], shared: set[int], new: list[Entry]) -> li
     for decision in own:
         first = claims.get((decision["source"], decision.get("claim"), decision.get("person")))
         is_known_record = decision["source"] == Source.RECORD and (
-            decision["time"] <= end or decision["kind"] == Kind.INHERIT or not said.isdisjoint(_statements(decision))
+            decision["time"] <= end
+            or decision["kind"] == Kind.INHERIT
+            or not backup_statements.isdisjoint(_statements(decision))
         )
         if decision["id"] in shared or not (first or is_known_record):
             kept.append(decision)
@@ -123,12 +131,13 @@ def _without_repeats(own: list[Entry], shared: set[int], new: list[Entry]) -> li
     return kept
 
 
-def _names(decision: Entry) -> bool:
+def _gives_name(decision: Entry) -> bool:
     """Whether the owner gave a name with it that was the person's own at the time."""
     return "person_id" in decision and (decision["source"] in BY_HAND or "new_name" in decision)
 
 
 def _statements(decision: Entry) -> Iterator[tuple[str, str | None, str]]:
+    """What a decision says, as one (kind, name, picture) for each of its marks."""
     return ((decision["kind"], decision.get("person"), mark["picture"]) for mark in decision["marks"])
 
 
@@ -139,12 +148,16 @@ def _replace_ids(decisions: list[Entry], people: dict[str, str]) -> None:
 
 
 def _actions(decisions: list[Entry], side: str) -> Iterator[list[tuple[str, Entry]]]:
+    """Group decisions by the action that made them, and pair each with `side`, the journal that it is from."""
     for _, action in itertools.groupby(decisions, lambda decision: decision.get("batch") or decision["id"]):
         yield [(side, decision) for decision in action]
 
 
 def _renumbered(actions: Iterable[list[tuple[str, Entry]]], same: dict[int, int]) -> Iterator[Entry]:
-    """`same` has our number for each of theirs that we have too."""
+    """Number the merged decisions from 1, and correct their references to batches and to other decisions.
+
+    `same` has our number for each of theirs that we have too.
+    """
     numbers: dict[tuple[str, int], int] = {}
     for action in actions:
         batch = None
@@ -159,7 +172,7 @@ def _renumbered(actions: Iterable[list[tuple[str, Entry]]], same: dict[int, int]
 
 
 def _start_over(db: Database) -> None:
-    """Whatever followed from the decisions, or counted on their numbers, is worked out again."""
+    """Have everything worked out again that followed from the decisions, or relied on their numbers."""
     db.execute("UPDATE photos SET retag = max(retag, 1)")
     db.execute("UPDATE photos SET status = 'pending' WHERE status = 'done' AND has_record")
     for note in (notes.CONCLUDED, notes.CLUSTERED, notes.SWEPT, notes.SCRUBBED, notes.SOURCES_READ):

@@ -1,4 +1,4 @@
-"""Each face's group and name, and the faces on each contact sheet."""
+"""What recognition concluded: each face's group and name, and the faces on each contact sheet."""
 
 import json
 from collections.abc import Iterable
@@ -13,18 +13,21 @@ COLUMNS = "group_id, state, person, score, doubt, written, repeats, hindrance, p
 
 
 class Conclusion(NamedTuple):
+    """What recognition concluded about one face."""
+
     group: str | None = None
     state: str = FaceState.UNKNOWN
     person: str | None = None
     score: float | None = None
-    doubt: str | None = None
-    written: bool = False
+    doubt: str | None = None  # why it waits for review
+    written: bool = False  # whether its name belongs in the files
     repeats: int | None = None
-    blocking_reason: str | None = None
+    blocking_reason: str | None = None  # a BlockingReason, stored in the column `hindrance`
     person_id: str | None = None  # `person` is their name
 
     @property
     def tag(self) -> tuple[str, str | None] | None:
+        """The state and the name that the files should have for this face, or None if nothing is written."""
         return (self.state, self.person) if self.written else None
 
 
@@ -36,8 +39,8 @@ class Group(NamedTuple):
 
 
 def read(db: Database, faces: list[int]) -> list[Conclusion | None]:
-    """For each of these faces, which are in ascending order."""
-    found: list[Conclusion | None] = [None] * len(faces)
+    """The stored conclusion of each face, or None where there is none. `faces` must be in ascending order."""
+    by_position: list[Conclusion | None] = [None] * len(faces)
     words: dict[str | None, Any] = {}  # one copy of each, for a million faces
     position = 0
     cursor = db.execute(f"SELECT face_id, {COLUMNS} FROM conclusions ORDER BY face_id")
@@ -46,23 +49,24 @@ def read(db: Database, faces: list[int]) -> list[Conclusion | None]:
             position += 1
         if position < len(faces) and faces[position] == face:
             shared = [words.setdefault(word, word) for word in (group, state, person, blocking_reason, person_id)]
-            found[position] = Conclusion._make((*shared[:3], *rest, *shared[3:]))
-    return found
+            by_position[position] = Conclusion._make((*shared[:3], *rest, *shared[3:]))
+    return by_position
 
 
 def update(db: Database, changed: dict[int, Conclusion]) -> None:
-    """Photos whose written names change are marked for tagging, in the same transaction."""
+    """Store changed conclusions, and in the same transaction mark the photos whose written names change."""
     sql = """SELECT picture_id, CASE WHEN written THEN state END, CASE WHEN written THEN person END, person_id
     FROM faces LEFT JOIN conclusions ON face_id = id WHERE id = ?"""
     with db.transaction():
         pictures, reassigned, rows = set(), [], []
         for face, new in changed.items():
             if old := db.execute(sql, (face,)).fetchone():
+                picture, written_state, written_name, old_person_id = old
                 rows.append((face, *new))
-                if (old[1], old[2]) != (new.tag or (None, None)):
-                    pictures.add(old[0])
-                if old[3] and old[3] != new.person_id:
-                    reassigned.append((face, old[3]))
+                if (written_state, written_name) != (new.tag or (None, None)):
+                    pictures.add(picture)
+                if old_person_id and old_person_id != new.person_id:
+                    reassigned.append((face, old_person_id))
         retagging.retag_pictures(db, pictures)
         db.executemany("INSERT OR IGNORE INTO reassigned VALUES (?, ?)", reassigned)
         db.executemany("INSERT OR REPLACE INTO conclusions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
@@ -75,12 +79,12 @@ def last_listed_as(db: Database, face: int) -> str | None:
 
 
 def note_named(db: Database, faces: Iterable[int], person_id: str) -> None:
-    """The owner knows whom these faces are taken for, having just said so."""
+    """Record that the owner has just named these faces, so that `last_listed_as` gives this person."""
     db.executemany("INSERT OR REPLACE INTO reassigned VALUES (?, ?)", [(face, person_id) for face in faces])
 
 
 def note_listed(db: Database, labels: Iterable[str] | None = None) -> None:
-    """The owner has been shown whom these faces or groups are taken for, or all of them."""
+    """Record that the owner has been shown whom these faces or groups are taken for. None means all of them."""
     if not db.value("SELECT 1 FROM reassigned"):
         return
     db.execute(
@@ -93,6 +97,7 @@ def note_listed(db: Database, labels: Iterable[str] | None = None) -> None:
 
 
 def in_picture(db: Database, picture: int, namespace: str) -> dict[int, tuple[Box, Conclusion]]:
+    """The box and the conclusion of each face in a picture, by face id, from left to right."""
     rows = db.execute(
         f"""SELECT id, x, y, w, h, {COLUMNS} FROM faces JOIN conclusions ON face_id = id
         WHERE picture_id = ? AND namespace = ? ORDER BY x, y""",
@@ -102,17 +107,19 @@ def in_picture(db: Database, picture: int, namespace: str) -> dict[int, tuple[Bo
 
 
 def of_face(db: Database, face: int) -> Conclusion:
+    """A face's conclusion, which is "unknown" if none has been drawn yet."""
     return Conclusion(*db.execute(f"SELECT {COLUMNS} FROM conclusions WHERE face_id = ?", (face,)).fetchone() or ())
 
 
 def person_of_group(db: Database, group: str) -> str | None:
+    """The name that a group has from a confirmed face that is not in doubt, if it has one."""
     sql = "SELECT person FROM conclusions WHERE group_id = ? AND state = 'confirmed' AND doubt IS NULL"
     person: str | None = db.value(sql, group)
     return person
 
 
 def faces_of(db: Database, person: str) -> list[int]:
-    """Those with this name, and the others in their groups that are taken for nobody else."""
+    """The faces that have this name, and the others in their groups that are taken for nobody else."""
     return db.column(
         """SELECT face_id FROM conclusions WHERE (person = ?1 AND state != 'suggested')
         OR (coalesce(person, ?1) = ?1 AND state != 'ignored' AND group_id IN
@@ -122,10 +129,12 @@ def faces_of(db: Database, person: str) -> list[int]:
 
 
 def named_faces(db: Database, person: str) -> list[int]:
+    """The faces that are confirmed or matched as the person with this name."""
     return db.column("SELECT face_id FROM conclusions WHERE person = ? AND state IN ('confirmed', 'matched')", person)
 
 
 def people(db: Database) -> list[str]:
+    """The names of all who have a confirmed or matched face under the pack in use."""
     return db.column(
         """SELECT DISTINCT person FROM conclusions JOIN faces ON id = face_id
         WHERE state IN ('confirmed', 'matched') AND namespace = ?""",
@@ -134,7 +143,7 @@ def people(db: Database) -> list[str]:
 
 
 def members(db: Database, group: str, but_doubted: bool = False) -> list[int]:
-    """The best face first."""
+    """A group's faces, the best first. `but_doubted` leaves out confirmed faces that are in doubt."""
     sql = """SELECT id FROM conclusions JOIN faces ON id = face_id
     WHERE group_id = ? AND NOT (? AND state = 'confirmed' AND doubt IS NOT NULL) ORDER BY quality DESC, id"""
     return db.column(sql, group, but_doubted)
@@ -172,13 +181,13 @@ def groups_of(db: Database, faces: Iterable[int]) -> set[str]:
 
 
 def named_groups(db: Database) -> dict[str, str]:
-    """A group may owe its name to a reference photo, which is no part of the library."""
+    """Each named group's person. A group may owe its name to a reference photo, which is no part of the library."""
     rows = db.execute("SELECT group_id, person FROM conclusions WHERE state = 'confirmed' AND doubt IS NULL")
     return dict(rows.fetchall())
 
 
 def suggestions(db: Database) -> dict[str, str]:
-    """By group: whom most of its suggested faces are taken for."""
+    """For each group that has suggested faces, the name that is suggested for most of them."""
     rows = db.execute(
         """SELECT group_id, person FROM conclusions WHERE state = 'suggested' AND doubt IS NULL AND group_id IS NOT NULL
         GROUP BY group_id, person ORDER BY count(*)"""
@@ -187,21 +196,23 @@ def suggestions(db: Database) -> dict[str, str]:
 
 
 def set_proposals(db: Database, proposals: Iterable[tuple[str, str, float]]) -> None:
+    """Replace the proposed merges, each of which is two group ids and their affinity."""
     db.execute("DELETE FROM proposals")
     db.executemany("INSERT INTO proposals VALUES (?, ?, ?)", proposals)
 
 
 def proposals(db: Database) -> list[tuple[str, str, float]]:
-    """The likeliest first."""
+    """The proposed merges, the likeliest first. Each is two group ids and their affinity."""
     return db.execute("SELECT * FROM proposals ORDER BY affinity DESC").fetchall()
 
 
 def is_group_id_taken(db: Database, group: str) -> bool:
+    """Whether a group has this id now, or a contact sheet was drawn under it."""
     return bool(members(db, group) or shown(db, group)[0])
 
 
 def shown(db: Database, group: str) -> tuple[list[int], int]:
-    """The faces on a group's sheet, and its size when they were chosen."""
+    """The faces on a group's contact sheet, and the size that the group had when they were chosen."""
     rows = db.execute("SELECT face_id, group_size FROM shown WHERE group_id = ? ORDER BY rowid", (group,)).fetchall()
     return [row[0] for row in rows], rows[0][1] if rows else 0
 

@@ -75,7 +75,7 @@ def passed_over_by_suffix(db: Database) -> dict[str, int]:
 
 
 def photos_with(db: Database, problem: Problem, limit: int | None = None) -> list[tuple[str, str]]:
-    """The path of each photo that has this problem, with the reason."""
+    """The path of each photo that has this problem, with the reason, in the order of paths."""
     rows = db.execute(
         f"""SELECT path, directory, name, {problem} FROM photos CROSS JOIN folders ON folders.id = folder_id
         WHERE {problem} IS NOT NULL ORDER BY 1, 2, 3 LIMIT ?""",
@@ -85,8 +85,8 @@ def photos_with(db: Database, problem: Problem, limit: int | None = None) -> lis
 
 
 def faces_by_state(db: Database) -> dict[FaceState, int]:
-    found = dict(db.execute("SELECT state, count(*) FROM sightings GROUP BY state").fetchall())
-    return {state: found.get(state, 0) for state in FaceState}
+    counts = dict(db.execute("SELECT state, count(*) FROM sightings GROUP BY state").fetchall())
+    return {state: counts.get(state, 0) for state in FaceState}
 
 
 def sightings(db: Database, only_doubtful: bool) -> Iterator[sqlite3.Row]:
@@ -96,7 +96,7 @@ def sightings(db: Database, only_doubtful: bool) -> Iterator[sqlite3.Row]:
 
 
 def of_people(db: Database) -> list[tuple[str, int, int, int, int]]:
-    """Each person's name, their photos, and their confirmed, matched and suggested faces."""
+    """For each person: their name, and the number of their photos, and confirmed, matched and suggested faces."""
     return db.execute(
         """SELECT person, count(DISTINCT CASE WHEN state != 'suggested' THEN photo_id END),
         sum(state = 'confirmed'), sum(state = 'matched'), sum(state = 'suggested')
@@ -105,7 +105,7 @@ def of_people(db: Database) -> list[tuple[str, int, int, int, int]]:
 
 
 def people_only_learned(db: Database) -> list[str]:
-    """Those whom only other programs have named, so that we write their name nowhere. The commonest first."""
+    """The people whom only other programs have named, so that we write them nowhere. The commonest first."""
     return db.column(
         """SELECT person FROM sightings WHERE id IN (SELECT face_id FROM conclusions WHERE state = 'confirmed')
         GROUP BY person HAVING NOT max(written) ORDER BY count(*) DESC"""
@@ -113,6 +113,7 @@ def people_only_learned(db: Database) -> list[str]:
 
 
 def cells(db: Database) -> list[Cell]:
+    """The library's faces, counted by group, state and person. Those with no group and no person are left out."""
     rows = db.execute(
         """SELECT group_id, state, person, count(DISTINCT picture_id), count(doubt), max(quality), label
         FROM sightings WHERE coalesce(group_id, person) IS NOT NULL AND id NOT IN (SELECT face_id FROM twins)

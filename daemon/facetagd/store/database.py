@@ -21,6 +21,8 @@ PYTHON_STEPS = {"0006_people_and_take_back.sql": person_ids.upgrade}  # what fol
 
 
 class Database(sqlite3.Connection):
+    """A connection to the state folder's database, with nestable transactions and short forms for queries."""
+
     folder: Path
     batch: int | None = None  # of the decisions that are being made
     before_commit: Callable[[], None] | None = None  # for the open transaction
@@ -29,7 +31,7 @@ class Database(sqlite3.Connection):
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """Takes the write lock at once. Within another transaction, it is part of that one."""
+        """Run a block as one transaction, with the write lock taken at once. A nested one joins the outer."""
         if self.in_transaction:
             yield
             return
@@ -41,10 +43,12 @@ class Database(sqlite3.Connection):
                 finish()
 
     def value(self, sql: str, *arguments: object) -> Any:
+        """The first column of a query's first row, or None if there is no row."""
         row = self.execute(sql, arguments).fetchone()
         return row[0] if row else None
 
     def column(self, sql: str, *arguments: object) -> list[Any]:
+        """The first column of all of a query's rows."""
         return [row[0] for row in self.execute(sql, arguments)]
 
 
@@ -53,6 +57,7 @@ def exists(state_dir: Path) -> bool:
 
 
 def connect(state_dir: Path) -> Database:
+    """Open the state folder's database, creating and migrating it as needed."""
     try:
         state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         if not exists(state_dir):
@@ -72,6 +77,7 @@ def connect(state_dir: Path) -> Database:
 
 
 def _keep_private(state_dir: Path) -> None:
+    """Close the state folder to other users. Under sudo, arrange to give new files to its owner at exit."""
     if state_dir.stat().st_mode & 0o077:
         with suppress(PermissionError):  # it is someone else's folder, and our files in it are private
             state_dir.chmod(0o700)
@@ -81,6 +87,7 @@ def _keep_private(state_dir: Path) -> None:
 
 
 def _hand_back(state_dir: Path, user: int, group: int) -> None:
+    """Give what root created in the state folder to this user. Links are not followed, and hard links are skipped."""
     for _, folders, names, descriptor in os.fwalk(state_dir):
         for name in folders + names:
             with suppress(OSError):
@@ -90,6 +97,7 @@ def _hand_back(state_dir: Path, user: int, group: int) -> None:
 
 
 def _migrate(db: Database) -> None:
+    """Run the migrations that the database lacks, in one transaction. A database of a newer release is refused."""
     scripts = sorted(
         (file for file in files("facetagd.store.migrations").iterdir() if file.name.endswith(".sql")), key=str
     )

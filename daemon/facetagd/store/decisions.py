@@ -1,4 +1,7 @@
-"""The log of what people said. It only grows: taking a decision back is a decision."""
+"""The log of decisions. It only grows: taking a decision back is a decision.
+
+A decision refers to its faces by marks. A mark is a picture's fingerprint and a box.
+"""
 
 import json
 import time
@@ -32,19 +35,19 @@ class Claim(NamedTuple):
 
 
 class FaceChange(NamedTuple):
-    """A decision about a box."""
+    """A decision about one box in a picture, with the times at which it was made and last changed."""
 
     box: Box
     made: float
     time: float  # when it was made, or last undone or redone
-    kind: str
-    source: str
+    kind: Kind
+    source: Source
     is_undone: bool
 
 
 @contextmanager
 def batch(db: Database) -> Iterator[None]:
-    """The decisions of one action. Other processes see all of them or none, and they are undone together."""
+    """Make the block's decisions one action. Other processes see all or none of them, and they are undone together."""
     with db.transaction():
         journal.catch_up(db)
         outer, db.batch = db.batch, db.batch or last_id(db) + 1
@@ -78,12 +81,14 @@ def decide(
 def rename(
     db: Database, person: Subject, new_name: str, source: Source, claim: str | None = None, when: float | None = None
 ) -> None:
+    """Append a rename to the log. `people.rename` also deals with namesakes."""
     _append(db, Kind.RENAME, source, person, {"new_name": new_name, "claim": claim, "time": when})
 
 
 def merge(
     db: Database, person: Subject, kept: Subject, source: Source, claim: str | None = None, when: float | None = None
 ) -> None:
+    """Append the merge of `person` into `kept` to the log. `people.merge` also deals with namesakes."""
     _append(db, Kind.MERGE, source, person, {"new_name": kept.name, "target_id": kept.id, "claim": claim, "time": when})
 
 
@@ -102,18 +107,22 @@ def last_id(db: Database) -> int:
 
 
 def in_force(db: Database, kind: Kind) -> list[int]:
+    """The ids of the decisions of this kind that are neither undone nor suspended."""
     return db.column(f"SELECT id FROM decisions WHERE kind = ? AND {IN_FORCE}", kind)
 
 
 def last_take_back(db: Database) -> int:
-    """The last decision that changes or removes a name everywhere, or that undoes such a one."""
+    """The id of the last rename, merge, forget or untag, or undo or redo of a rename or merge. 0 if there is none.
+
+    These are the decisions that change or remove a name everywhere.
+    """
     sql = """SELECT max(id) FROM decisions WHERE kind IN ('rename', 'merge', 'forget', 'untag')
     OR (kind IN ('undo', 'redo') AND undoes IN (SELECT id FROM decisions WHERE kind IN ('rename', 'merge')))"""
     return int(db.value(sql) or 0)
 
 
 def last_setbacks(db: Database) -> list[tuple[str, int]]:
-    """For each person's id, the last decision that took something back about them."""
+    """For each person's id, the last decision that rejected a face as them, or took back a naming of one."""
     return db.execute(
         """SELECT coalesce(undone.person_id, decisions.person_id) AS who, max(decisions.id)
         FROM decisions LEFT JOIN decisions AS undone
@@ -149,7 +158,7 @@ def claims_about(db: Database, picture: str) -> list[str]:
 
 
 def names_given(db: Database, source: Source) -> dict[str, str]:
-    """By person's id, what a source last called them."""
+    """The name that a source last used for each person, by their id."""
     rows = db.execute(
         """SELECT person_id, CASE WHEN claim IS NULL THEN new_name ELSE person END, max(id) FROM decisions
         WHERE source = ? AND person IS NOT NULL AND (kind IN ('rename', 'merge')) = (claim IS NULL)
@@ -168,7 +177,11 @@ def rulings(
     people: Collection[str] | None = None,
     even_undone: bool = False,
 ) -> list[Ruling]:
-    """What the decisions say of faces, oldest first. Each mark falls on the face that overlaps it most."""
+    """What the decisions in force say of faces, oldest first. Each mark falls on the face that overlaps it most.
+
+    `pictures` (fingerprints), `after` (a decision's id) and `people` (ids) narrow the result. Every `untag` that is in
+    force is included regardless.
+    """
     conditions = ["1" if even_undone else IN_FORCE, "decision_id > :after" if after else "1"]
     tables = "marks CROSS JOIN decisions ON decisions.id = decision_id"
     if pictures is not None:
@@ -182,20 +195,23 @@ def rulings(
         FROM {tables} CROSS JOIN pictures USING (fingerprint)
         CROSS JOIN faces ON picture_id = pictures.id AND namespace = :namespace WHERE {" AND ".join(conditions)}""",
         {
-            **{"namespace": namespace, "after": after},
-            **{"pictures": json.dumps(list(pictures or ())), "people": json.dumps(list(people or ()))},
+            "namespace": namespace,
+            "after": after,
+            "pictures": json.dumps(list(pictures or ())),
+            "people": json.dumps(list(people or ())),
         },
     )
     candidates = defaultdict(list)
     for row in rows:
         if (overlap := Box(*row[6:10]).overlap(Box(*row[10:]))) >= SAME_FACE:
             candidates[row[0]].append((overlap, Ruling(*row[1:6])))
-    found = [max(overlaps)[1] for overlaps in candidates.values()]
-    found += [Ruling(number, Kind.UNTAG, Source.COMMAND, None, None) for number in in_force(db, Kind.UNTAG)]
-    return sorted(found, key=lambda ruling: ruling.decision)
+    on_faces = [max(overlaps)[1] for overlaps in candidates.values()]
+    on_faces += [Ruling(number, Kind.UNTAG, Source.COMMAND, None, None) for number in in_force(db, Kind.UNTAG)]
+    return sorted(on_faces, key=lambda ruling: ruling.decision)
 
 
 def changes_in(db: Database, picture: str) -> list[FaceChange]:
+    """Every decision about a box in the picture with this fingerprint, also those that were undone."""
     rows = db.execute(
         """SELECT x, y, w, h, time, coalesce(changed, time), kind, source, undone_by NOT NULL
         FROM marks CROSS JOIN decisions ON id = decision_id WHERE fingerprint = ?""",
@@ -205,14 +221,16 @@ def changes_in(db: Database, picture: str) -> list[FaceChange]:
 
 
 def _append(db: Database, kind: Kind, source: Source, person: Subject | None, fields: entries.Entry) -> None:
+    """Give a decision its number, batch and time, and append it to the journal and the database."""
     with batch(db):
         number, now = last_id(db) + 1, time.time()
         previous = db.value("SELECT time FROM decisions WHERE id = ?", number - 1) or 0
         entry = {"entry": "decision", "format": entries.FORMAT, "id": number, "kind": kind, "source": source}
         entry |= {"batch": db.batch if db.batch != number else None} | fields
-        entry["time"] = fields.get("time") or round(
-            previous + 0.001 if 0 <= previous + 0.001 - now < CLOCK_SLACK else now, 3
-        )
+        just_after_previous = previous + 0.001
+        if 0 <= just_after_previous - now < CLOCK_SLACK:
+            now = just_after_previous
+        entry["time"] = fields.get("time") or round(now, 3)
         if person:
             entry |= {"person": person.name, "person_id": person.id}
         journal.append(db, {key: value for key, value in entry.items() if value is not None})

@@ -19,19 +19,27 @@ NEEDED: dict[str, dict[str, type | UnionType]] = {
     "decision": {"id": int, "time": float | int, "kind": str, "source": str},
     "marks": {"id": int, "marks": list},
     "write": {
-        **{"time": float | int, "photo": str, "path": str, "picture": str, "names": list, "record": dict},
-        **{"before": str | None, "after": str | None, "replaced": str | None},
+        "time": float | int,
+        "photo": str,
+        "path": str,
+        "picture": str,
+        "names": list,
+        "record": dict,
+        "before": str | None,
+        "after": str | None,
+        "replaced": str | None,
     },
     "outcome": {"path": str, "failed": bool},
 }
 
 
 def apply(db: Database, entry: Entry) -> None:
+    """Make the change in the database that a journal entry describes."""
     APPLY[entry["entry"]](db, entry)
 
 
 def check(entry: Entry) -> None:
-    """Raises KeyError, TypeError or ValueError for one that could not be applied."""
+    """Raise KeyError, TypeError or ValueError if an entry is malformed, and so could not be applied."""
     for name, kind in NEEDED[entry["entry"]].items():
         if not isinstance(entry[name], kind):
             raise TypeError(name)
@@ -44,6 +52,7 @@ def check(entry: Entry) -> None:
 
 
 def decisions_in(db: Database) -> Iterator[Entry]:
+    """Every decision in the database as a journal entry, the oldest first."""
     for row in db.execute(f"SELECT {', '.join(DECISION)} FROM decisions ORDER BY id").fetchall():
         marks = db.execute("SELECT fingerprint, x, y, w, h FROM marks WHERE decision_id = ?", (row["id"],))
         fields = {name: value for name, value in dict(row).items() if value is not None}
@@ -52,12 +61,19 @@ def decisions_in(db: Database) -> Iterator[Entry]:
 
 
 def writes_in(db: Database) -> Iterator[Entry]:
+    """Every write in the ledger as a journal entry, the oldest first."""
     for row in db.execute("SELECT * FROM writes ORDER BY id"):
         yield {
-            **{"entry": "write", "time": row["time"], "picture": row["fingerprint"]},
-            **{name: os.fsdecode(row[name]) for name in ("photo", "path")},
-            **{name: json.loads(row[name] or "null") for name in ("names", "record", "originals")},
-            **{"before": row["sha256_before"], "after": row["sha256_after"]},
+            "entry": "write",
+            "time": row["time"],
+            "picture": row["fingerprint"],
+            "photo": os.fsdecode(row["photo"]),
+            "path": os.fsdecode(row["path"]),
+            "names": json.loads(row["names"] or "null"),
+            "record": json.loads(row["record"] or "null"),
+            "originals": json.loads(row["originals"] or "null"),
+            "before": row["sha256_before"],
+            "after": row["sha256_after"],
             "replaced": row["replaced"] and base64.b64encode(row["replaced"]).decode(),
             "failed": bool(row["failed"]) if row["finished"] else None,
         }
@@ -99,7 +115,7 @@ def _write(db: Database, entry: Entry) -> None:
 
 
 def _outcome(db: Database, entry: Entry) -> None:
-    """Of the last write to a file. Most succeed at once, and need no such entry."""
+    """Record how the last write to a file ended. Most succeed at once, and need no such entry."""
     db.execute(
         "UPDATE writes SET finished = 1, failed = ? WHERE id = (SELECT max(id) FROM writes WHERE path = ?)",
         (entry["failed"], os.fsencode(entry["path"])),

@@ -1,4 +1,8 @@
-"""Pictures and the faces in them, under each model namespace."""
+"""Pictures and the faces in them, under each model namespace.
+
+A picture is the image that one or more photo files show, and is known by its fingerprint. The table `twins` holds RAW +
+JPEG pairs: each face in the RAW file, with its leader, which is the same face in the JPEG.
+"""
 
 import itertools
 import json
@@ -33,13 +37,14 @@ def is_analysed(db: Database, fingerprint: str, namespace: str) -> bool:
 
 
 def lacks_thumbnail(db: Database, fingerprint: str) -> bool:
-    """Whether it has none, and has a face that could not be known again without one."""
+    """Whether a picture has no thumbnail, and has a face too poor to be recognised in an edit without one."""
     sql = """SELECT 1 FROM pictures JOIN faces ON picture_id = pictures.id
     WHERE fingerprint = ? AND thumbnail IS NULL AND quality = 0"""
     return bool(db.value(sql, fingerprint))
 
 
 def add_picture(db: Database, fingerprint: str, frame: Frame, thumbnail: bytes | None) -> int:
+    """Store a picture, or mark a known one as seen again, and return its id."""
     db.execute(
         """INSERT INTO pictures (fingerprint, width, height, orientation, thumbnail) VALUES (?, ?, ?, ?, ?)
         ON CONFLICT (fingerprint) DO UPDATE
@@ -86,17 +91,19 @@ def in_other_versions(db: Database, faces: list[int]) -> list[int]:
 
 
 def edited_from(db: Database, picture: int) -> frozenset[str]:
+    """The fingerprints of all the pictures that this one was made from."""
     return frozenset(db.column("SELECT earlier FROM edits WHERE picture_id = ?", picture))
 
 
 def fingerprints_of(db: Database, faces: Iterable[int]) -> set[str]:
+    """The fingerprints of the pictures that these faces are in."""
     sql = """SELECT fingerprint FROM faces JOIN pictures ON pictures.id = picture_id
     WHERE faces.id IN (SELECT value FROM json_each(?))"""
     return set(db.column(sql, json.dumps(list(faces))))
 
 
 def add_faces(db: Database, picture: int, fingerprint: str, namespace: str, faces: Iterable[Face]) -> bool:
-    """Returns False if a copy of the picture was stored meanwhile."""
+    """Store a picture's faces and give each a label. Returns False if a copy's faces were stored meanwhile."""
     if not db.execute("INSERT OR IGNORE INTO analyses VALUES (?, ?)", (picture, namespace)).rowcount:
         return False
     notes.PICTURES_ANALYSED.increment(db)
@@ -116,11 +123,13 @@ def add_faces(db: Database, picture: int, fingerprint: str, namespace: str, face
 
 
 def find_face(db: Database, label: str, namespace: str) -> int | None:
-    found: int | None = db.value("SELECT id FROM faces WHERE label = ? AND namespace = ?", label, namespace)
-    return found
+    """The row id of the face that the owner knows by this label, if there is one."""
+    face: int | None = db.value("SELECT id FROM faces WHERE label = ? AND namespace = ?", label, namespace)
+    return face
 
 
 def picture_of(db: Database, photo: int) -> Picture | None:
+    """The picture that the photo with this id showed when it was last read, if it ever was."""
     row = db.execute(
         """SELECT pictures.id, fingerprint, width, height, orientation, taken, description
         FROM photos JOIN pictures ON pictures.id = picture_id WHERE photos.id = ?""",
@@ -130,13 +139,16 @@ def picture_of(db: Database, photo: int) -> Picture | None:
 
 
 def find_picture(db: Database, fingerprint: str, namespace: str) -> Picture | None:
-    row = db.execute("SELECT id, width, height, orientation, taken FROM pictures WHERE fingerprint = ?", (fingerprint,))
-    found = row.fetchone() if is_analysed(db, fingerprint, namespace) else None
-    return Picture(found[0], fingerprint, Frame(*found[1:4]), found[4], None) if found else None
+    """The picture with this fingerprint, without a description, if it was analysed under the namespace."""
+    cursor = db.execute(
+        "SELECT id, width, height, orientation, taken FROM pictures WHERE fingerprint = ?", (fingerprint,)
+    )
+    row = cursor.fetchone() if is_analysed(db, fingerprint, namespace) else None
+    return Picture(row[0], fingerprint, Frame(*row[1:4]), row[4], None) if row else None
 
 
 def faces_in(db: Database, picture: int, namespace: str) -> list[tuple[int, str, Face]]:
-    """From left to right, with the id and the label of each."""
+    """A picture's faces from left to right, with the id and the label of each."""
     rows = db.execute(
         """SELECT id, label, x, y, w, h, landmarks, detector_score, quality, flaws, vector, jpeg
         FROM faces JOIN vectors ON vectors.face_id = id JOIN crops ON crops.face_id = id
@@ -147,12 +159,12 @@ def faces_in(db: Database, picture: int, namespace: str) -> list[tuple[int, str,
 
 
 def faces_after(db: Database, namespace: str, last: int) -> sqlite3.Cursor:
-    """In order: id, picture, quality, time taken and vector."""
+    """The faces with an id above `last`, in order, as rows of id, picture, quality, time taken and vector."""
     return db.execute(f"{FACES} WHERE faces.id > ? AND namespace = ? ORDER BY faces.id", (last, namespace))
 
 
 def faces_among(db: Database, faces: Iterable[int]) -> sqlite3.Cursor:
-    """As in `faces_after`."""
+    """These faces in order of id, as rows of id, picture, quality, time taken and vector."""
     sql = f"{FACES} WHERE faces.id IN (SELECT value FROM json_each(?)) ORDER BY faces.id"
     return db.execute(sql, (json.dumps(list(faces)),))
 
@@ -162,6 +174,7 @@ def vector_of(db: Database, face: int) -> bytes:
 
 
 def vectors_in(db: Database, picture: int, namespace: str) -> dict[int, bytes]:
+    """The vector of each face in a picture, by face id."""
     rows = db.execute(
         "SELECT id, vector FROM faces JOIN vectors ON face_id = id WHERE picture_id = ? AND namespace = ?",
         (picture, namespace),
@@ -170,17 +183,19 @@ def vectors_in(db: Database, picture: int, namespace: str) -> dict[int, bytes]:
 
 
 def boxes_in(db: Database, picture: int, namespace: str) -> dict[int, Box]:
+    """The box of each face in a picture, by face id."""
     rows = db.execute("SELECT id, x, y, w, h FROM faces WHERE picture_id = ? AND namespace = ?", (picture, namespace))
     return {row[0]: Box(*row[1:]) for row in rows}
 
 
 def raw_pairs(db: Database) -> dict[int, int]:
+    """Map the RAW file's face in each RAW + JPEG pair to the same face in the JPEG, under the pack in use."""
     sql = "SELECT face_id, leader_id FROM twins JOIN faces ON id = face_id WHERE namespace = ?"
     return dict(db.execute(sql, (notes.NAMESPACE.get(db),)).fetchall())
 
 
 def raw_pairs_in(db: Database, picture: int) -> dict[int, int]:
-    """The pairs of which one face is in this picture."""
+    """Like `raw_pairs`, but only the pairs of which one face is in this picture."""
     sql = """SELECT face_id, leader_id FROM twins WHERE face_id IN (SELECT id FROM faces WHERE picture_id = ?1)
     OR leader_id IN (SELECT id FROM faces WHERE picture_id = ?1)"""
     return dict(db.execute(sql, (picture,)).fetchall())
@@ -196,7 +211,7 @@ def add_raw_pair(db: Database, face: int, leader: int) -> None:
 
 
 def erase(db: Database, faces: Iterable[int]) -> None:
-    """Beyond recovery from the database's files. The pictures still count as analysed."""
+    """Delete faces, and ask for the compacting that puts them beyond recovery. Their pictures stay analysed."""
     rows = [(face,) for face in faces]
     with db.transaction():
         retagging.retag_pictures(db, {db.value("SELECT picture_id FROM faces WHERE id = ?", *row) for row in rows})
@@ -208,6 +223,7 @@ def erase(db: Database, faces: Iterable[int]) -> None:
 
 
 def reference_photos(db: Database) -> list[sqlite3.Row]:
+    """The photos in people_dir, as rows of directory, name, picture id and fingerprint."""
     return db.execute(
         """SELECT directory, name, picture_id, fingerprint FROM photos JOIN folders ON folders.id = folder_id
         LEFT JOIN pictures ON pictures.id = picture_id WHERE role = 'people' ORDER BY directory, name"""
@@ -215,7 +231,7 @@ def reference_photos(db: Database) -> list[sqlite3.Row]:
 
 
 def place_of(db: Database, face: int) -> tuple[str, Box]:
-    """A face's picture and box."""
+    """The fingerprint of a face's picture, and the face's box in it."""
     sql = "SELECT fingerprint, x, y, w, h FROM faces JOIN pictures ON pictures.id = picture_id WHERE faces.id = ?"
     fingerprint, *box = db.execute(sql, (face,)).fetchone()
     return fingerprint, Box(*box)
@@ -248,21 +264,19 @@ def portrait(db: Database, face: int) -> tuple[str, float | None, bytes]:
 
 
 def purge(db: Database, now: float) -> bool:
-    """Drop the pictures that no photo has shown for a long time, unless a decision is about them."""
+    """Drop the pictures that no photo has long shown and no decision is about. Returns whether there were any."""
     with db.transaction():
         db.execute(
             """UPDATE pictures SET unseen_since = ? WHERE unseen_since IS NULL
             AND NOT EXISTS (SELECT 1 FROM photos WHERE picture_id = pictures.id)""",
             (now,),
         )
-        return (
-            db.execute(
-                """DELETE FROM pictures WHERE unseen_since < ?
+        deleted = db.execute(
+            """DELETE FROM pictures WHERE unseen_since < ?
             AND NOT EXISTS (SELECT 1 FROM marks WHERE marks.fingerprint = pictures.fingerprint)""",
-                (now - KEPT_UNSEEN,),
-            ).rowcount
-            > 0
+            (now - KEPT_UNSEEN,),
         )
+        return deleted.rowcount > 0
 
 
 def count_faces(db: Database, namespace: str) -> int:

@@ -30,7 +30,7 @@ class Tile(NamedTuple):
 
 
 class Window(NamedTuple):
-    """A part of a list of faces."""
+    """Which part of a list of faces to return: `size` faces after the first `skip`, not counting those in `without`."""
 
     size: int
     skip: int
@@ -58,7 +58,9 @@ def clearest_confirmed(db: Database, person: str, count: int) -> list[Tile]:
     faces = db.column(
         """SELECT id FROM conclusions CROSS JOIN faces ON id = face_id WHERE person = ? AND state = 'confirmed'
         AND doubt IS NULL AND namespace = ? ORDER BY quality DESC LIMIT ?""",
-        *(person, notes.NAMESPACE.get(db), count),
+        person,
+        notes.NAMESPACE.get(db),
+        count,
     )
     return tiles(db, faces)
 
@@ -76,6 +78,7 @@ def sample_of_group(db: Database, group: str, ignored: bool, most: int) -> list[
 
 
 def tiles(db: Database, faces: Iterable[int]) -> list[Tile]:
+    """The tile of each of these faces, in the same order. A face with no conclusion is left out."""
     sql = """SELECT label, state, person, score, doubt, taken FROM faces JOIN conclusions ON face_id = faces.id
     JOIN pictures ON pictures.id = picture_id WHERE faces.id = ?"""
     return [Tile(*row) for face in faces for row in db.execute(sql, (face,))]

@@ -4,16 +4,19 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from facetagd.domain.decision import Kind, Source
 from facetagd.store.database import Database
 from facetagd.store.decisions import IN_FORCE
 
 
 class Decision(NamedTuple):
+    """One decision as the history shows it. `faces` is the number of its marks."""
+
     id: int
     batch: int
     time: float
-    kind: str
-    source: str
+    kind: Kind
+    source: Source
     person: str | None  # the name as it was given, or None for someone who is forgotten
     new_name: str | None
     faces: int
@@ -35,12 +38,13 @@ FROM decisions WHERE {SHOWN}"""
 
 
 def batches(db: Database) -> Iterator[Batch]:
-    """The latest first."""
-    found = (Decision(*row) for row in db.execute(f"{SELECT} ORDER BY id DESC"))
-    return (list(batch)[::-1] for _, batch in itertools.groupby(found, lambda decision: decision.batch))
+    """Every action's decisions, the latest action first."""
+    newest_first = (Decision(*row) for row in db.execute(f"{SELECT} ORDER BY id DESC"))
+    return (list(batch)[::-1] for _, batch in itertools.groupby(newest_first, lambda decision: decision.batch))
 
 
 def batch(db: Database, number: int) -> Batch:
+    """The decisions of the action with this number, in order. Empty if there is no such action."""
     rows = db.execute(f"{SELECT} AND (batch = ?1 OR (id = ?1 AND batch IS NULL)) ORDER BY id", (number,))
     return [Decision(*row) for row in rows]
 

@@ -31,6 +31,7 @@ TAIL = 4096  # bytes before the end of what was read, by which the journal is kn
 
 
 def append(db: Database, entry: Entry) -> None:
+    """Apply an entry to the database, and queue it for the line that is written when the transaction commits."""
     with db.transaction():
         catch_up(db)
         entry = {"time": round(time.time(), 3)} | entry
@@ -50,7 +51,7 @@ def catch_up(db: Database) -> None:
             if size > position:
                 _replay(db, path, position)
         elif size or position:  # it was lost, cut short, or replaced by a backup
-            if size and (count := _take_in(db, path)) and position:
+            if size and (count := _merge_from(db, path)) and position:
                 log.info("%s is a backup. %s decisions were brought back from it.", path, f"{count:,}")
             write_anew(db)
 
@@ -66,14 +67,15 @@ def restore(db: Database, path: Path) -> int:
         raise UsageError(f"{path} is no journal of facetagd's. Give the backup of {FILE}, from the state folder.")
     with db.transaction():
         catch_up(db)
-        count = _take_in(db, path)
+        count = _merge_from(db, path)
         write_anew(db)
     return count
 
 
-def _take_in(db: Database, path: Path) -> int:
+def _merge_from(db: Database, path: Path) -> int:
+    """Merge the journal at `path` into the database, and return how many decisions were new."""
     notices.replace(db, Topic.JOURNAL, [])
-    return backup.merge(db, (entry for _, found in _read(db, path, 0) for entry in found))
+    return backup.merge(db, (entry for _, line_entries in _read(db, path, 0) for entry in line_entries))
 
 
 def write_anew(db: Database) -> None:
@@ -84,12 +86,11 @@ def write_anew(db: Database) -> None:
 
 
 def _flush(db: Database) -> None:
+    """Write the open transaction's entries to the journal as one line, and sync it."""
     if not (pending := db.unjournalled):
         return
-    line, end = (
-        _line(pending[0] if len(pending) == 1 else {"entry": "action", "entries": pending}),
-        notes.JOURNAL_READ.get(db),
-    )
+    line = _line(pending[0] if len(pending) == 1 else {"entry": "action", "entries": pending})
+    end = notes.JOURNAL_READ.get(db)
     with open(os.open(db.folder / FILE, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
         file.truncate(end)  # a line that a crash cut short was never acted on
         file.seek(end)
@@ -102,10 +103,10 @@ def _flush(db: Database) -> None:
 
 
 def _replay(db: Database, path: Path, position: int) -> None:
-    """What follows `position` is ours, left by a crash, or the rest of a newer backup of this same journal."""
-    for end, found in _read(db, path, position):
+    """Apply the lines after `position`. A crash left them, or they are the rest of a newer backup of this journal."""
+    for end, line_entries in _read(db, path, position):
         try:
-            for entry in found:
+            for entry in line_entries:
                 entries.apply(db, entry)
         except (ValueError, KeyError, TypeError, sqlite3.IntegrityError):
             _report_damage(db, path, position)
@@ -114,20 +115,21 @@ def _replay(db: Database, path: Path, position: int) -> None:
 
 
 def _read(db: Database, path: Path, position: int) -> Iterator[tuple[int, list[Entry]]]:
-    """Each whole line's end and entries. One damaged line must not cost all the others."""
+    """Yield the end offset and the entries of each whole line. A damaged line is reported, and costs no other."""
     with path.open("rb") as file:
         file.seek(position)
         for line in itertools.takewhile(lambda line: line.endswith(b"\n"), file):
             try:
-                found = list(_entries_in(json.loads(line), path)) if line.strip() else []
+                line_entries = list(_entries_in(json.loads(line), path)) if line.strip() else []
             except (ValueError, KeyError, TypeError):
                 _report_damage(db, path, position)
-                found = []
+                line_entries = []
             position += len(line)
-            yield position, found
+            yield position, line_entries
 
 
 def _entries_in(line: Entry, path: Path) -> Iterable[Entry]:
+    """The checked entries of one line. Raises FacetagdError if a newer release wrote it."""
     for entry in line["entries"] if line["entry"] == "action" else [line]:
         if entry["entry"] not in entries.APPLY or entry.get("format", 0) > entries.FORMAT:
             raise FacetagdError(f"{path} is from a newer facetagd. Upgrade facetagd.")
@@ -146,11 +148,13 @@ def _line(entry: Entry) -> bytes:
 
 
 def _note_position(db: Database, position: int) -> None:
+    """Remember how far the database has followed the journal, and what the journal had just before that point."""
     notes.JOURNAL_READ.set(db, position)
     notes.JOURNAL_TAIL.set(db, _tail(db.folder / FILE, position))
 
 
 def _tail(path: Path, position: int) -> str:
+    """A hash of the bytes before `position`, which shows whether the journal was replaced."""
     data = b""
     with suppress(FileNotFoundError), path.open("rb") as file:
         data = os.pread(file.fileno(), min(TAIL, position), max(position - TAIL, 0))

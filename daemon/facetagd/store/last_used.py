@@ -11,6 +11,7 @@ FILE = "library.json"
 
 
 def save(config: Config) -> None:
+    """Remember the config file and the folders in the state folder, if they have changed."""
     path = config.state_dir / FILE
     data = json.dumps({"config": config.file and str(config.file), "folders": list(map(str, config.roots))}).encode()
     if not path.exists() or path.read_bytes() != data:
@@ -18,7 +19,7 @@ def save(config: Config) -> None:
 
 
 def load(state_dir: Path) -> tuple[Path | None, list[Path]]:
-    """The config file, if it still exists, and the folders."""
+    """The config file, if it still exists, and the folders that the state folder was last used with."""
     with suppress(FileNotFoundError, ValueError):
         saved = json.loads((state_dir / FILE).read_bytes())
         file = Path(saved["config"]) if saved["config"] and Path(saved["config"]).exists() else None

@@ -15,6 +15,8 @@ MOST_RECORDS = 100  # that are looked at for one picture
 
 
 class Write(NamedTuple):
+    """A write that is about to be made to `path`, which is the photo itself or a sidecar of it."""
+
     photo: Path
     picture: str
     path: Path
@@ -27,6 +29,8 @@ class Write(NamedTuple):
 
 
 class Unfinished(NamedTuple):
+    """A write whose outcome was never recorded, as after a crash, with what is needed to work it out."""
+
     id: int
     path: Path
     before: str | None  # the file's SHA-256
@@ -56,7 +60,7 @@ class Originals(Mapping[str, str]):
 
 
 def intend(db: Database, write: Write) -> None:
-    """Before the write. Trying again what failed last time adds nothing to the journal."""
+    """Record a write before it is made. Trying again what failed last time adds nothing to the journal."""
     before, after = (None if data is None else hashlib.sha256(data).hexdigest() for data in (write.before, write.after))
     retried = db.execute(
         """UPDATE writes SET finished = 0 WHERE id = (SELECT max(id) FROM writes WHERE path = ?)
@@ -96,22 +100,24 @@ def settle(db: Database, write: Unfinished, failed: bool) -> None:
 
 
 def has_written(db: Database, picture: str, photo: Path) -> bool:
-    """For this picture wherever it was, or for this path."""
+    """Whether we ever wrote tags for this picture, wherever it was, or for a photo at this path."""
     sql = "SELECT 1 FROM writes WHERE (fingerprint = ? OR photo = ?) AND NOT failed"
     return bool(db.value(sql, picture, os.fsencode(photo)))
 
 
 def last_record(db: Database, path: Path) -> dict[str, Any] | None:
+    """Our record as we last wrote it to this file, or None if we never did. Failed writes do not count."""
     text = db.value("SELECT record FROM writes WHERE path = ? AND NOT failed ORDER BY id DESC", os.fsencode(path))
     return json.loads(text) if text else None
 
 
 def last_written(db: Database, path: Path) -> float:
+    """The time of our last write to this file that did not fail, or 0 if there is none."""
     return float(db.value("SELECT max(time) FROM writes WHERE path = ? AND NOT failed", os.fsencode(path)) or 0)
 
 
 def records_of(db: Database, picture: str) -> list[dict[str, Any]]:
-    """What we wrote for a picture, to any file. The latest comes first."""
+    """The distinct records that we wrote for a picture, to any file, the latest first."""
     sql = "SELECT record FROM writes WHERE fingerprint = ? AND NOT failed GROUP BY record ORDER BY max(id) DESC LIMIT ?"
     return [json.loads(text) for text in db.column(sql, picture, MOST_RECORDS)]
 
@@ -132,7 +138,10 @@ def latest_for(db: Database, photo: Path) -> list[tuple[Path, float, list[str], 
 
 
 def earlier_forms(db: Database, pictures: set[str], path: Path, embedded: bool) -> list[bytes]:
-    """What our writes replaced, for these pictures or at this path. The latest at this path comes first."""
+    """The XMP that our writes replaced, for these pictures or at this path. The latest at this path comes first.
+
+    `embedded` chooses between writes to photos and writes to sidecars.
+    """
     return db.column(
         """SELECT replaced FROM writes WHERE (fingerprint IN (SELECT value FROM json_each(?1)) OR path = ?2)
         AND (path = photo) = ?3 AND replaced IS NOT NULL ORDER BY path = ?2 DESC, id DESC""",

@@ -15,6 +15,8 @@ from facetagd.store.database import Database
 
 
 class Leftover(NamedTuple):
+    """A file that may carry our record. `picture` is the fingerprint that it is about, if that is known."""
+
     path: Path
     photo: Path | None  # whose sidecar it was, if that photo has gone
     picture: str | None
@@ -22,38 +24,42 @@ class Leftover(NamedTuple):
 
 
 def add(db: Database, paths: Iterable[Path]) -> None:
+    """Queue these files to be checked for our record."""
     sql = "INSERT INTO leftovers (path) VALUES (?) ON CONFLICT DO UPDATE SET due = 1"
     db.executemany(sql, ((os.fsencode(path),) for path in paths))
 
 
 def add_if_changed(db: Database, path: Path, stamp: Stamp | None) -> None:
+    """Queue a file to be checked, unless it is unchanged since it was last read."""
     sql = "INSERT INTO leftovers (path) VALUES (?) ON CONFLICT DO UPDATE SET due = 1 WHERE stamp IS NOT ?"
     db.execute(sql, (os.fsencode(path), json.dumps(stamp)))
 
 
 def add_expected(db: Database, path: Path, picture: str, photo: Path | None = None) -> None:
-    """A file of a photo that we no longer list. With the `photo`, that one is gone."""
+    """Queue a file of a photo that we no longer list, with its picture. Give `photo` only if the photo is gone."""
     sql = "INSERT OR REPLACE INTO leftovers (path, photo, fingerprint) VALUES (?, ?, ?)"
     db.execute(sql, (os.fsencode(path), photo and os.fsencode(photo), picture))
 
 
 def due(db: Database, limit: int) -> list[Leftover]:
+    """Up to `limit` of the files that wait to be checked."""
     rows = db.execute("SELECT path, photo, fingerprint, stamp FROM leftovers WHERE due LIMIT ?", (limit,))
-    return [
-        Leftover(
-            Path(os.fsdecode(path)), photo and Path(os.fsdecode(photo)), picture, stamp and Stamp(*json.loads(stamp))
-        )
-        for path, photo, picture, stamp in rows
-    ]
+    waiting = []
+    for path, photo, picture, stamp in rows:
+        photo_path = photo and Path(os.fsdecode(photo))
+        last_read = stamp and Stamp(*json.loads(stamp))
+        waiting.append(Leftover(Path(os.fsdecode(path)), photo_path, picture, last_read))
+    return waiting
 
 
 def set_read(db: Database, leftover: Leftover) -> None:
-    """It stays due."""
+    """Store a file's picture and stamp after reading it. It stays in the queue until `set_checked`."""
     row = leftover.picture, json.dumps(leftover.stamp), os.fsencode(leftover.path)
     db.execute("UPDATE leftovers SET fingerprint = ?, stamp = ? WHERE path = ?", row)
 
 
 def set_checked(db: Database, leftover: Leftover, outdated: str | None = None) -> None:
+    """Take a file out of the queue. `outdated` is the reason, if it could not be brought up to date."""
     db.execute(
         "UPDATE leftovers SET (photo, fingerprint, stamp, due, outdated) = (?, ?, ?, 0, ?) WHERE path = ?",
         (
@@ -71,7 +77,7 @@ def drop(db: Database, path: Path) -> None:
 
 
 def recheck(db: Database, all_with_a_record: bool) -> None:
-    """Those that could not be finished, or else all that are known to be ours."""
+    """Queue again the files that could not be finished, or with `all_with_a_record`, all that are known to be ours."""
     where = (
         "fingerprint IS NOT NULL OR outdated IS NOT NULL" if all_with_a_record else "coalesce(outdated, photo) NOT NULL"
     )
@@ -79,6 +85,6 @@ def recheck(db: Database, all_with_a_record: bool) -> None:
 
 
 def outdated(db: Database) -> list[tuple[str, str]]:
-    """Each that may still say what was taken back, with the reason."""
+    """The path of each leftover file that may still say what was taken back, with the reason."""
     rows = db.execute("SELECT path, outdated FROM leftovers WHERE outdated IS NOT NULL ORDER BY path")
     return [(os.fsdecode(path), reason) for path, reason in rows]

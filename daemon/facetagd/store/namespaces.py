@@ -12,7 +12,10 @@ NOT_ANALYSED = "picture_id NOT IN (SELECT picture_id FROM analyses WHERE namespa
 
 
 def use(db: Database, namespace: str) -> None:
-    """What the old pack found is kept, so that going back to it analyses only the photos that came since."""
+    """Switch to a pack's namespace, carry the written matches over, and queue the photos that it has not analysed.
+
+    What the old pack found is kept, so that going back to it analyses only the photos that came since.
+    """
     with db.transaction():
         names = {"old": notes.NAMESPACE.get(db), "new": namespace}
         if not notes.NAMESPACE.set(db, namespace):
@@ -42,7 +45,7 @@ def use(db: Database, namespace: str) -> None:
 
 
 def sizes(db: Database) -> dict[str, int]:
-    """The number of pictures that were analysed under each."""
+    """The number of pictures that were analysed under each namespace."""
     return dict(db.execute("SELECT namespace, count(*) FROM analyses GROUP BY namespace").fetchall())
 
 
@@ -58,7 +61,7 @@ def decided_elsewhere(db: Database, fingerprint: str, namespace: str) -> list[De
 
 
 def counterparts(db: Database, faces: Iterable[int]) -> list[int]:
-    """The same faces under other packs."""
+    """The ids that these faces have under other packs, found by the overlap of their boxes."""
     sql = """SELECT other.id, own.x, own.y, own.w, own.h, other.x, other.y, other.w, other.h FROM faces AS own
     JOIN faces AS other ON other.picture_id = own.picture_id AND other.namespace != own.namespace WHERE own.id = ?"""
     rows = (row for face in faces for row in db.execute(sql, (face,)))
@@ -78,4 +81,4 @@ def carried(db: Database, namespace: str) -> list[tuple[int, str, int]]:
     for row in rows:
         if (overlap := Box(*row[4:8]).overlap(Box(*row[8:]))) >= best.get(row[0], (SAME_FACE,))[0]:
             best[row[0]] = overlap, row[1:4]
-    return [found for _, found in best.values()]
+    return [match for _, match in best.values()]

@@ -34,6 +34,8 @@ class Note(Generic[Value]):
 
 @dataclass(frozen=True)
 class Count(Note[int]):
+    """A note that holds a counter."""
+
     default: int = 0
 
     def increment(self, db: Database) -> int:
@@ -55,6 +57,8 @@ class Basis(TypedDict):
 
 
 class Clustered(TypedDict):
+    """The basis and the number of faces with which groups were last formed anew."""
+
     basis: Basis
     faces: int
 

@@ -28,6 +28,7 @@ class Topic(StrEnum):
 
 
 def on(db: Database, *topics: Topic) -> list[str]:
+    """The current notices on these topics."""
     return [text for topic in topics for text in _note(topic).get(db)]
 
 
@@ -41,6 +42,7 @@ def tell(db: Database, topic: Topic, texts: list[str]) -> None:
 
 
 def replace(db: Database, topic: Topic, texts: list[str]) -> None:
+    """Replace the notices on a topic, without logging them."""
     _note(topic).set(db, texts)
 
 

@@ -1,4 +1,4 @@
-"""Reading who there is from the decisions."""
+"""The registry of people as the decision log has it, and the decisions that change their names."""
 
 from facetagd.domain.decision import NameChange, Source
 from facetagd.domain.person import People, Subject
@@ -8,6 +8,7 @@ from facetagd.store.decisions import IN_FORCE
 
 
 def read(db: Database) -> People:
+    """The registry of people. It is cached on the connection until a decision about people changes it."""
     version = notes.PEOPLE_VERSION.get(db)
     if db.people is None or db.people[0] != version:
         rows = db.execute(
@@ -24,6 +25,7 @@ def read(db: Database) -> People:
 def rename(
     db: Database, person: Subject, name: str, source: Source, claim: str | None = None, when: float | None = None
 ) -> None:
+    """Give a person a new name, which also holds for those who were joined to them by the old one."""
     with decisions.batch(db):
         bind_namesakes(db, person, source)
         decisions.rename(db, person, name, source, claim, when)
@@ -32,13 +34,14 @@ def rename(
 def merge(
     db: Database, person: Subject, kept: Subject, source: Source, claim: str | None = None, when: float | None = None
 ) -> None:
+    """Merge `person` into `kept`, together with those who were joined to `person` by name."""
     with decisions.batch(db):
         bind_namesakes(db, person, source)
         decisions.merge(db, person, kept, source, claim, when)
 
 
 def bind_namesakes(db: Database, subject: Subject, source: Source) -> None:
-    """Before a person's name changes: those who are one with them only by that name are merged for good."""
+    """Record merges for those who are joined to a person only by name, so that a change of name keeps them one."""
     if person := read(db).get(subject.id):
         for namesake in sorted(person.namesakes):
             decisions.merge(db, Subject(namesake, subject.name), Subject(person.id, subject.name), source)
@@ -46,4 +49,6 @@ def bind_namesakes(db: Database, subject: Subject, source: Source) -> None:
 
 def is_dormant(db: Database, ids: set[str]) -> bool:
     """Whether nothing that is in force was ever said about any of these ids."""
-    return not any(db.value(f"SELECT 1 FROM decisions WHERE person_id = ? AND {IN_FORCE}", own) for own in ids)
+    return not any(
+        db.value(f"SELECT 1 FROM decisions WHERE person_id = ? AND {IN_FORCE}", person_id) for person_id in ids
+    )

@@ -1,4 +1,9 @@
-"""The folders and the files in them."""
+"""The folders and the files in them.
+
+A `directory` is a path within a folder, as bytes that end in a slash, and is empty for the folder itself. The column
+`heard` holds the tags that were last imported from a photo, as a JSON list of [carrier, claim, name]. The table
+`departed` keeps those of photos that were moved or deleted.
+"""
 
 import json
 import os
@@ -10,6 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from facetagd.domain import names
+from facetagd.domain.file_tags import EMBEDDED
 from facetagd.fs.files import Stamp
 from facetagd.store import leftovers, notes
 from facetagd.store.database import Database
@@ -40,11 +46,13 @@ class PhotoStatus(StrEnum):
 class Folder(NamedTuple):
     id: int
     path: Path
-    role: str
-    offline: str | None
+    role: Role  # a plain string when read from the database, so compare with ==
+    offline: str | None  # why it is offline, if it is
 
 
 class Photo(NamedTuple):
+    """A photo file and its sidecars, as they were when last listed or written."""
+
     id: int
     path: Path
     stamp: Stamp
@@ -57,6 +65,7 @@ class Photo(NamedTuple):
 
 
 def path_of(folder: bytes, directory: bytes, name: bytes) -> str:
+    """Join the three stored parts of a photo's path."""
     return os.fsdecode(folder.rstrip(b"/") + b"/" + directory + name)
 
 
@@ -70,7 +79,7 @@ def folders(db: Database) -> list[Folder]:
 
 
 def set_folders(db: Database, roles: Mapping[Path, str]) -> None:
-    """A folder that is no longer listed loses its rows here. Its faces and decisions stay."""
+    """Make these the known folders. One that is no longer listed loses its photos, but not its faces or decisions."""
     with db.transaction():
         for folder in (folder for folder in folders(db) if roles.get(folder.path) != folder.role):
             for row in db.execute(f"{SELECT} WHERE folder_id = ? AND has_record", (folder.id,)).fetchall():
@@ -89,7 +98,10 @@ def samples(db: Database, folder: Folder) -> list[tuple[str, int]]:
 
 
 def move_folder(db: Database, folder: Folder, path: Path) -> None:
-    """Its files are copies, whose ctimes say nothing of what we read. Any that stay at the old path are a backup."""
+    """Point a folder at a new path. Any files that stay at the old path count as a backup.
+
+    The files at the new path are copies, whose ctimes say nothing of what we read.
+    """
     notes.MOVED_FROM.set(db, sorted({*notes.MOVED_FROM.get(db), str(folder.path)} - {str(path)}))
     db.execute("UPDATE photos SET ctime_ns = 0 WHERE folder_id = ?", (folder.id,))
     db.execute("DELETE FROM listings WHERE folder_id = ?", (folder.id,))
@@ -97,9 +109,10 @@ def move_folder(db: Database, folder: Folder, path: Path) -> None:
 
 
 def digest(db: Database, folder: Folder, directory: bytes) -> str | None:
+    """The hash of a directory's listing at the last scan, by which an unchanged directory is skipped."""
     sql = "SELECT digest FROM listings WHERE folder_id = ? AND directory = ?"
-    found: str | None = db.value(sql, folder.id, directory)
-    return found
+    stored: str | None = db.value(sql, folder.id, directory)
+    return stored
 
 
 def set_digests(db: Database, folder: Folder, digests: Mapping[bytes, str]) -> None:
@@ -110,12 +123,14 @@ def set_digests(db: Database, folder: Folder, digests: Mapping[bytes, str]) -> N
 
 
 def set_offline(db: Database, folder: Folder, reason: str | None) -> None:
+    """Record why a folder is offline, or with None, that it is online."""
     db.execute("UPDATE folders SET offline = ?1 WHERE id = ?2 AND offline IS NOT ?1", (reason, folder.id))
 
 
 def identity(db: Database, folder: Folder) -> str | None:
-    found: str | None = db.value("SELECT identity FROM folders WHERE id = ?", folder.id)
-    return found
+    """The folder's device and inode at its last scan. They change if a disk is mounted or unmounted there."""
+    stored: str | None = db.value("SELECT identity FROM folders WHERE id = ?", folder.id)
+    return stored
 
 
 def set_identity(db: Database, folder: Folder, identity: str) -> None:
@@ -123,14 +138,14 @@ def set_identity(db: Database, folder: Folder, identity: str) -> None:
 
 
 def is_seen_elsewhere(db: Database, photo: Photo) -> bool:
-    """Whether another folder of the library, which is online, has its picture."""
+    """Whether a folder of the library that is online has this photo's picture."""
     sql = """SELECT 1 FROM photos AS own JOIN photos AS other USING (picture_id)
     JOIN folders ON folders.id = other.folder_id WHERE own.id = ? AND offline IS NULL AND role = 'library'"""
     return bool(db.value(sql, photo.id))
 
 
 def in_directory(db: Database, folder: Folder, directory: bytes) -> dict[bytes, tuple[int, int, int, str, bool, str]]:
-    """By name: size, mtime, ctime, sidecars, owns_stem and status."""
+    """The known photos of a directory, by file name: size, mtime, ctime, sidecars, owns_stem and status."""
     rows = db.execute(
         """SELECT name, size, mtime_ns, ctime_ns, sidecars, owns_stem, status FROM photos
         WHERE folder_id = ? AND directory = ?""",
@@ -140,6 +155,7 @@ def in_directory(db: Database, folder: Folder, directory: bytes) -> dict[bytes, 
 
 
 def directories_under(db: Database, folder: Folder, directory: bytes) -> list[bytes]:
+    """This directory and all below it, as far as they have known photos."""
     return db.column(
         "SELECT DISTINCT directory FROM photos WHERE folder_id = ? AND directory >= ? AND directory < ?",
         folder.id,
@@ -153,7 +169,10 @@ def count(db: Database, folder: Folder) -> int:
 
 
 def set_pending(db: Database, rows: Iterable[tuple[int, bytes, bytes, int, int, int, str, bool, float, int]]) -> None:
-    """Each row: folder, directory, name, size, mtime, ctime, sidecars, owns_stem, due and priority."""
+    """Add or update photos, and queue them to be read.
+
+    Each row has the folder, directory, name, size, mtime, ctime, sidecars, owns_stem, due time and priority.
+    """
     with db.transaction():
         db.executemany(
             """INSERT INTO photos
@@ -167,13 +186,14 @@ def set_pending(db: Database, rows: Iterable[tuple[int, bytes, bytes, int, int, 
 
 
 def set_ctimes(db: Database, rows: Iterable[tuple[int, str, int, bytes, bytes]]) -> None:
-    """Each row: ctime, sidecars, folder, directory and name."""
+    """Store new ctimes without queueing the photos. Each row has the ctime, sidecars, folder, directory and name."""
     with db.transaction():
         sql = "UPDATE photos SET ctime_ns = ?, sidecars = ? WHERE (folder_id, directory, name) = (?, ?, ?)"
         db.executemany(sql, rows)
 
 
 def remove(db: Database, folder: Folder, gone: Iterable[tuple[bytes, bytes]]) -> None:
+    """Drop photos that are no longer listed, given by directory and name. Their tags are kept in case they moved."""
     with db.transaction():
         for key in ((folder.id, *place) for place in gone):
             photo = from_row(db.execute(f"{SELECT} WHERE folder_id = ? AND directory = ? AND name = ?", key).fetchone())
@@ -183,7 +203,7 @@ def remove(db: Database, folder: Folder, gone: Iterable[tuple[bytes, bytes]]) ->
 
 
 def note_departure(db: Database, photo: Photo) -> None:
-    """The picture that a photo showed has left its place."""
+    """Keep a photo's imported tags when its picture leaves this path, in case it turns up elsewhere."""
     db.execute("INSERT OR REPLACE INTO departed SELECT picture_id, name, heard FROM photos WHERE id = ?", (photo.id,))
 
 
@@ -195,8 +215,9 @@ def _depart(db: Database, photo: Photo, is_gone: bool) -> None:
     if picture is None:
         return
     note_departure(db, photo)
-    for name, _ in photo.sidecars if is_gone or photo.has_record else ():
-        leftovers.add_expected(db, photo.path.with_name(name), picture, photo.path if is_gone else None)
+    if is_gone or photo.has_record:
+        for name, _ in photo.sidecars:
+            leftovers.add_expected(db, photo.path.with_name(name), picture, photo.path if is_gone else None)
     if photo.record_in_photo and not is_gone:
         leftovers.add_expected(db, photo.path, picture)
 
@@ -204,7 +225,10 @@ def _depart(db: Database, photo: Photo, is_gone: bool) -> None:
 def set_passed_over(
     db: Database, folder: Folder, counts: Mapping[bytes, Mapping[str, int] | None], everywhere: bool
 ) -> None:
-    """By directory, with None for one that is unchanged."""
+    """Store how many files of each suffix are no photos, by directory. None stands for an unchanged directory.
+
+    `everywhere` says that the whole folder was listed, so that a directory which is not in `counts` is gone.
+    """
     old = dict(db.execute("SELECT directory, counts FROM passed_over WHERE folder_id = ?", (folder.id,)).fetchall())
     new = {directory: json.dumps(kinds, sort_keys=True) for directory, kinds in counts.items() if kinds}
     new |= {directory: kinds for directory, kinds in old.items() if counts.get(directory, {}) is None}
@@ -231,7 +255,7 @@ def same_shot(db: Database, photo: Photo) -> list[tuple[str, int]]:
 
 
 def departed_namesakes(db: Database, photo: Photo) -> list[str]:
-    """The pictures of photos with this one's name that were moved or deleted."""
+    """The fingerprints of moved or deleted photos that had this one's file name."""
     sql = "SELECT fingerprint FROM departed JOIN pictures ON id = picture_id WHERE name = ? ORDER BY id DESC LIMIT 20"
     return db.column(sql, os.fsencode(photo.path.name))
 
@@ -253,7 +277,10 @@ def file_tags(db: Database, photo: Photo) -> list[list[str]] | None:
 
 
 def take_departed(db: Database, photo: Photo, pictures: Iterable[str]) -> list[list[str]] | None:
-    """As `heard`, of the photo of one of these pictures that this one most likely was before it moved."""
+    """Remove and return the imported tags of the departed photo that this one most likely was before it moved.
+
+    It must have shown one of these `pictures`, and the same file name is preferred. The tags are as in `file_tags`.
+    """
     row = db.execute(
         """SELECT picture_id, name, heard FROM departed JOIN pictures ON id = picture_id
         WHERE fingerprint IN (SELECT value FROM json_each(?)) ORDER BY name = ? DESC""",
@@ -265,6 +292,7 @@ def take_departed(db: Database, photo: Photo, pictures: Iterable[str]) -> list[l
 
 
 def heard_in_copies(db: Database, photo: Photo, picture: int) -> list[list[str]]:
+    """The tags that were imported from the other photos of this picture, each as [carrier, claim, name]."""
     texts = db.column("SELECT heard FROM photos WHERE picture_id = ? AND id != ? AND heard != '[]'", picture, photo.id)
     return [tag for text in texts for tag in json.loads(text)]
 
@@ -276,13 +304,14 @@ def named_by_others(db: Database, name: str, only_embedded: bool = False) -> lis
         path_of(*row[:3])
         for row in db.execute(sql)
         if any(
-            names.key(own) == names.key(name) and (carrier == "embedded" or not only_embedded)
-            for carrier, _, own in json.loads(row[3])
+            names.key(tagged_name) == names.key(name) and (carrier == EMBEDDED or not only_embedded)
+            for carrier, _, tagged_name in json.loads(row[3])
         )
     )
 
 
 def set_heard(db: Database, photo: Photo, tags: list[list[str]], has_record: bool, record_in_photo: bool) -> None:
+    """Store the tags just imported from a photo, and whether any of its files, or the photo itself, has our record."""
     sql = "UPDATE photos SET (heard, has_record, record_in_photo) = (?, ?, ?) WHERE id = ?"
     db.execute(sql, (json.dumps(tags), has_record, record_in_photo, photo.id))
 
@@ -294,15 +323,15 @@ def readable(db: Database) -> Iterator[Photo]:
 
 def files_in(db: Database, directory: Path) -> set[str]:
     """The names of the readable photos in a directory of the library, and of their sidecars."""
-    found: set[str] = set()
-    for folder in (
-        f for f in folders(db) if f.role == Role.LIBRARY and not f.offline and directory.is_relative_to(f.path)
-    ):
+    file_names: set[str] = set()
+    for folder in folders(db):
+        if folder.role != Role.LIBRARY or folder.offline or not directory.is_relative_to(folder.path):
+            continue
         inner = b"" if directory == folder.path else os.fsencode(directory.relative_to(folder.path)) + b"/"
         for name, (*_, sidecars, _, status) in in_directory(db, folder, inner).items():
             if status in (PhotoStatus.DONE, PhotoStatus.PENDING):
-                found |= {os.fsdecode(name), *(sidecar for sidecar, _ in decode_sidecars(sidecars))}
-    return found
+                file_names |= {os.fsdecode(name), *(sidecar for sidecar, _ in decode_sidecars(sidecars))}
+    return file_names
 
 
 def in_folder(db: Database, folder: Folder) -> list[Photo]:
@@ -324,17 +353,21 @@ def failed(db: Database) -> list[Photo]:
 
 
 def read_again(db: Database, some: Iterable[Photo]) -> None:
+    """Queue these photos to be read again, and clear their errors."""
     db.executemany("UPDATE photos SET status = 'pending', error = NULL WHERE id = ?", [(photo.id,) for photo in some])
 
 
 def demote_flood(db: Database, most: int) -> None:
-    """A few new photos go before the backlog. More than `most` are one."""
+    """Move the new photos to the backlog if more than `most` wait. Only a few may go before it."""
     if db.value("SELECT count(*) FROM photos WHERE status = 'pending' AND priority = ?", NEW) > most:
         db.execute("UPDATE photos SET priority = ? WHERE status = 'pending' AND priority = ?", (BACKLOG, NEW))
 
 
 def next_pending(db: Database, now: float, least_priority: int, limit: int, but: Iterable[int]) -> list[Photo]:
-    """Newest first. A time far ahead means that the clock was set back."""
+    """The next photos to read, by priority and then the newest first, without the ids in `but`.
+
+    A photo that is due within a minute waits. A due time further ahead means that the clock was set back.
+    """
     rows = db.execute(
         f"""{SELECT} WHERE status = 'pending' AND priority >= ?1 AND offline IS NULL AND due NOT BETWEEN ?2 AND ?2 + 60
         AND photos.id NOT IN (SELECT value FROM json_each(?4)) ORDER BY priority DESC, mtime_ns DESC LIMIT ?3""",
@@ -354,7 +387,7 @@ def showing(db: Database, face: int) -> Photo | None:
 
 
 def at(db: Database, path: Path) -> sqlite3.Row | None:
-    """All that is recorded of a photo and its folder. people_dir may lie within another folder."""
+    """All that is recorded of the photo at a path, and of its folder. people_dir may lie within another folder."""
     for folder in (folder for folder in folders(db) if folder.path in path.parents):
         directory, slash, name = os.fsencode(path.relative_to(folder.path)).rpartition(b"/")
         row: sqlite3.Row | None = db.execute(
@@ -368,33 +401,42 @@ def at(db: Database, path: Path) -> sqlite3.Row | None:
 
 
 def count_pending(db: Database) -> int:
+    """How many photos wait to be read, in the folders that are online."""
     return int(db.value(f"SELECT count(*) {PENDING}", BACKLOG))
 
 
 def any_pending(db: Database, least_priority: int = BACKLOG) -> bool:
+    """Whether a photo of at least this priority waits to be read, in a folder that is online."""
     return bool(db.value(f"SELECT 1 {PENDING} LIMIT 1", least_priority))
 
 
 def is_current(db: Database, photo: Photo) -> bool:
+    """Whether the database still has this photo with the same path, stamp and sidecars."""
     row = db.execute(f"{SELECT} WHERE photos.id = ?", (photo.id,)).fetchone()
     return bool(row) and from_row(row)[:4] == photo[:4]
 
 
 def postpone(db: Database, photo: Photo, due: float) -> None:
+    """Queue a photo to be read again, but not before the time `due`."""
     db.execute("UPDATE photos SET status = 'pending', due = ? WHERE id = ?", (due, photo.id))
 
 
 def set_failed(db: Database, photo: Photo, status: str, error: str) -> None:
+    """Record why a photo could not be read, and queue its files that may carry our record as leftovers."""
     db.execute("UPDATE photos SET status = ?, error = ? WHERE id = ?", (status, error, photo.id))
-    leftovers.add(
-        db, [photo.path.with_name(name) for name, _ in photo.sidecars] + ([photo.path] if photo.record_in_photo else [])
-    )
+    paths = [photo.path.with_name(name) for name, _ in photo.sidecars]
+    if photo.record_in_photo:
+        paths.append(photo.path)
+    leftovers.add(db, paths)
 
 
 def set_done(
     db: Database, photo: Photo, picture: int, description: bytes | None, times: tuple[float | None, float | None]
 ) -> None:
-    """`times` are those of capture, by the camera and by a sidecar. It is tagged once its faces are recognised."""
+    """Record that a photo was read and which picture it shows. It is tagged once its faces are recognised.
+
+    `times` are those of capture, by the camera and by a sidecar.
+    """
     db.execute(
         """UPDATE photos SET (status, picture_id, description, camera_time, sidecar_time, retag)
         = ('done', ?, ?, ?, ?, 2) WHERE id = ?""",
@@ -412,7 +454,7 @@ def camera_time(db: Database, photo: Photo) -> float | None:
 
 
 def set_files(db: Database, photo: Photo) -> None:
-    """Record a photo's files after our own write, which is then no change."""
+    """Record a photo's files after our own write, so that the next scan does not take it for a change."""
     db.execute(
         """UPDATE photos SET (size, mtime_ns, ctime_ns, sidecars, has_record, record_in_photo, access)
         = (?, ?, ?, ?, ?, ?, ?) WHERE id = ?""",
@@ -432,6 +474,7 @@ def decode_sidecars(text: str) -> Sidecars:
 
 
 def from_row(row: sqlite3.Row) -> Photo:
+    """Make a Photo from a row of `SELECT`."""
     number, folder, directory, name, size, mtime_ns, ctime_ns, sidecars, *rest = row
     path = Path(path_of(folder, directory, name))
     return Photo(number, path, Stamp(size, mtime_ns, ctime_ns), decode_sidecars(sidecars), *rest)

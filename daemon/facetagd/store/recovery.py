@@ -11,11 +11,13 @@ CHECKED_UP_TO = 256 * 2**20  # bytes. In a larger database, damage is noticed wh
 
 
 def is_damage(error: BaseException) -> bool:
+    """Whether an error is SQLite's report of a corrupt database."""
     code = getattr(error, "sqlite_errorcode", 0) & 0xFF
     return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 def mark(state_dir: Path) -> None:
+    """Leave a marker file which says that the database is damaged and must be replaced."""
     (state_dir / MARKER).touch(mode=0o600)
 
 
@@ -24,6 +26,7 @@ def is_marked(state_dir: Path) -> bool:
 
 
 def is_damaged(state_dir: Path) -> bool:
+    """Whether the database is marked as damaged, is corrupt on opening, or is small and fails a quick check."""
     if not database.exists(state_dir):
         return is_marked(state_dir)
     try:
@@ -37,6 +40,9 @@ def is_damaged(state_dir: Path) -> bool:
 
 
 def discard(state_dir: Path) -> None:
-    """Nobody else may be working. The old file is not kept, since `forget` could not reach into it."""
+    """Delete the database and the marker. No other process may be working on them.
+
+    The old file is not kept, since `forget` could not reach into it.
+    """
     for name in (f"{database.FILE}-wal", f"{database.FILE}-shm", database.FILE, MARKER):
         (state_dir / name).unlink(missing_ok=True)

@@ -24,7 +24,7 @@ class TagOutcome(NamedTuple):
 
 
 def next_to_tag(db: Database, namespace: str, limit: int) -> list[Photo]:
-    """Those whose faces have all been considered. Reference photos are never tagged."""
+    """The next photos to tag, among those whose faces all have a conclusion. Reference photos are never tagged."""
     rows = db.execute(
         f"""{SELECT} WHERE retag AND retag = {NOW} AND status = 'done' AND role = 'library' AND offline IS NULL
         AND NOT EXISTS (SELECT 1 FROM faces WHERE faces.picture_id = photos.picture_id AND namespace = ?
@@ -36,7 +36,7 @@ def next_to_tag(db: Database, namespace: str, limit: int) -> list[Photo]:
 
 
 def next_out_of_reach(db: Database, folder: Folder, limit: int) -> list[Photo]:
-    """Those in an offline folder whose files have names."""
+    """The next photos of an offline folder that are due for tagging and whose files have names."""
     rows = db.execute(
         f"""{SELECT} WHERE retag AND retag > 0 AND folder_id + 0 = ? AND picture_id IS NOT NULL
         AND (has_record OR heard != '[]') LIMIT ?""",
@@ -46,15 +46,17 @@ def next_out_of_reach(db: Database, folder: Folder, limit: int) -> list[Photo]:
 
 
 def set_out_of_reach(db: Database, photo: Photo, outdated: str | None) -> None:
+    """Put off tagging a photo until its folder is online. `outdated` is set if its files say something stale."""
     db.execute("UPDATE photos SET retag = ?, outdated = ? WHERE id = ?", (WHEN_ONLINE, outdated, photo.id))
 
 
 def resume(db: Database, folder: Folder) -> None:
-    """The folder is online again."""
+    """Make the photos due that waited for this folder to come online."""
     db.execute("UPDATE photos SET retag = ? WHERE folder_id = ? AND retag = ?", (NOW, folder.id, WHEN_ONLINE))
 
 
 def set_tagged(db: Database, photo: Photo, outcome: TagOutcome) -> None:
+    """Take a photo off the list, and store how its tagging went."""
     db.execute(
         """UPDATE photos SET (retag, priority, tag_error, not_embedded, would, places, outdated) = (0, ?, ?, ?, ?, ?, ?)
         WHERE id = ?""",
@@ -63,7 +65,7 @@ def set_tagged(db: Database, photo: Photo, outcome: TagOutcome) -> None:
 
 
 def release(db: Database) -> None:
-    """All that was read has been taken into account."""
+    """Make the photos due that waited for recognition to take their imported tags into account."""
     db.execute(f"UPDATE photos SET retag = {NOW} WHERE retag AND retag = {AFTER_RECOGNITION}")
 
 
@@ -72,11 +74,15 @@ def retag_all(db: Database) -> None:
 
 
 def retag_unfinished(db: Database) -> None:
+    """Make the photos due whose last tagging failed, or was only a dry run."""
     db.execute(f"UPDATE photos SET retag = max(retag, {NOW}) WHERE coalesce(tag_error, would) IS NOT NULL")
 
 
 def retag_pictures(db: Database, pictures: Iterable[int]) -> None:
-    """One that waits to be read again goes before the backlog, so that the owner's answer does not wait for that."""
+    """Make the photos and the leftover files of these pictures due for tagging.
+
+    A photo that waits to be read again goes before the backlog, so that the owner's answer does not wait for that.
+    """
     listed = json.dumps(list(pictures))
     db.execute(
         f"""UPDATE photos SET retag = max(retag, {NOW}),
@@ -92,7 +98,7 @@ def retag_pictures(db: Database, pictures: Iterable[int]) -> None:
 
 
 def retag_decided(db: Database, after: int) -> None:
-    """The pictures whose faces, or whose people's names, were decided about after this decision."""
+    """Make the pictures due whose faces, or whose people's names, were decided about after this decision."""
     recent = "SELECT coalesce(undoes, id) FROM decisions WHERE id > :after"
     renamed = f"SELECT person_id FROM decisions WHERE id IN ({recent}) AND kind IN ('rename', 'merge')"
     rows = db.execute(

@@ -19,7 +19,7 @@ STATUS = "STATUS.txt"
 
 
 class ReviewFolder:
-    """Writing raises OSError."""
+    """Writes and removes our files in the review folder, with the right permissions. Writing may raise OSError."""
 
     def __init__(
         self, path: Path, config_file: Path | None, state_dir: Path | None = None, is_chosen: bool = False
@@ -34,6 +34,7 @@ class ReviewFolder:
         return cls(config.sheets_dir, config.file, config.state_dir, is_chosen=config.review.sheets_dir is not None)
 
     def sheet(self, group: str) -> Path:
+        """The path of a group's contact sheet, whether or not it exists."""
         return self.path / f"{group}.jpg"
 
     def sheets(self) -> set[str]:
@@ -43,6 +44,7 @@ class ReviewFolder:
         return set()
 
     def remove_sheet(self, group: str) -> None:
+        """Delete a group's contact sheet, but only if it carries this library's signature."""
         if self._is_ours(self.sheet(group)):
             with suppress(OSError):
                 self.sheet(group).unlink()
@@ -64,6 +66,7 @@ class ReviewFolder:
             self.write(self.path / STATUS, data)
 
     def write(self, path: Path, data: bytes) -> None:
+        """Replace a file atomically and set who may read it. The folder is created if it is missing."""
         if not self.path.is_dir():
             self.path.mkdir(mode=0o700, parents=True)
             self._set_readers(self.path)

@@ -10,6 +10,7 @@ def add(db: Database) -> int:
 
 
 def latest_open(db: Database) -> int | None:
+    """The number of the latest request, or None if it has been served."""
     asked = notes.SCANS_ASKED.get(db)
     return None if is_served(db, asked) else asked
 

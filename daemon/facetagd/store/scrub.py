@@ -20,7 +20,7 @@ class Traces:
 
     def __init__(self, db: Database) -> None:
         registry = people.read(db)
-        self.ids = json.dumps([own for person in registry.forgotten for own in person.ids])
+        self.ids = json.dumps([person_id for person in registry.forgotten for person_id in person.ids])
         rows = db.execute(
             "SELECT person, new_name FROM decisions WHERE person_id IN (SELECT value FROM json_each(?))", (self.ids,)
         )
@@ -32,15 +32,18 @@ class Traces:
         self._pattern = re.compile(rf"(?<!\w)({'|'.join(map(re.escape, words)) or '(?!)'})(?!\w)", re.IGNORECASE)
 
     def are_in(self, text: str | bytes | None) -> bool:
+        """Whether the text has a forgotten name, or a hash of one, as a whole word."""
         if isinstance(text, bytes):  # of XMP, which may be UTF-16
             return any(self.are_in(text.decode(encoding, "replace")) for encoding in ("utf-8", "utf-16", "utf-16-be"))
         return bool(text and self._pattern.search(names.tidy(text)))
 
     def is_one(self, name_or_hash: str) -> bool:
+        """Whether this is exactly the name, or the name hash, of someone who is forgotten."""
         return name_or_hash in self.hashes or names.name_hash(name_or_hash) in self.hashes
 
 
 def is_due(db: Database) -> bool:
+    """Whether someone was forgotten whose traces are not erased yet."""
     return notes.SCRUBBED.get(db) != decisions.in_force(db, Kind.FORGET) and bool(decisions.in_force(db, Kind.FORGET))
 
 
@@ -61,7 +64,10 @@ def prepare(db: Database) -> None:
 
 
 def finish(db: Database) -> None:
-    """Once the files that can be reached are clean. Our record in the others tells what to take out of them."""
+    """Erase the traces from the database and the journal, once the files that can be reached are clean.
+
+    Our record in the other files tells what to take out of them later.
+    """
     traces = Traces(db)
     with db.transaction():
         journal.catch_up(db)
@@ -75,7 +81,7 @@ def finish(db: Database) -> None:
 
 
 def compact(db: Database) -> None:
-    """Deleted rows linger in the database's files until this."""
+    """Vacuum the database if something was erased, since deleted rows linger in its files until then."""
     if notes.NEEDS_COMPACTING.get(db):
         db.execute("VACUUM")
         is_busy = db.value("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -103,23 +109,17 @@ def _scrub_ledger(db: Database, traces: Traces) -> None:
         "SELECT id, names, record, replaced, originals FROM writes"
     ):
         if traces.are_in(f"{_readable(record)} {_readable(originals)}") or traces.are_in(replaced):
-            kept = {key: text for key, text in json.loads(originals or "{}").items() if not traces.are_in(text)}
-            changes.append(
-                (
-                    json.dumps([name for name in json.loads(listed) if not traces.is_one(name)]),
-                    json.dumps(
-                        _scrubbed_record(json.loads(record), traces, set(json.loads(originals or "{}")) - set(kept))
-                    ),
-                    None if traces.are_in(replaced) else replaced,
-                    json.dumps(kept),
-                    number,
-                )
-            )
+            texts = json.loads(originals or "{}")
+            kept = {key: text for key, text in texts.items() if not traces.are_in(text)}
+            kept_names = [name for name in json.loads(listed) if not traces.is_one(name)]
+            clean_record = _scrubbed_record(json.loads(record), traces, dropped=set(texts) - set(kept))
+            clean_replaced = None if traces.are_in(replaced) else replaced
+            changes.append((json.dumps(kept_names), json.dumps(clean_record), clean_replaced, json.dumps(kept), number))
     db.executemany("UPDATE writes SET (names, record, replaced, originals) = (?, ?, ?, ?) WHERE id = ?", changes)
 
 
 def _scrubbed_record(record: dict[str, Any], traces: Traces, dropped: set[str]) -> dict[str, Any]:
-    """Its entries keep their boxes, by which a region is still known as ours."""
+    """A record without the forgotten names. Its entries keep their boxes, by which a region is known as ours."""
 
     def without(values: Iterable[Any]) -> list[Any]:
         return [value for value in values if not traces.are_in(str(value)) and not dropped.intersection(value)]
@@ -146,5 +146,5 @@ def _scrub_photos(db: Database, traces: Traces) -> None:
 
 
 def _readable(stored_json: str | None) -> str:
-    """With its letters as letters, and not as escapes."""
+    """Stored JSON with its escapes turned back into characters, so that names can be searched for in it."""
     return json.dumps(json.loads(stored_json or "null"), ensure_ascii=False).replace('\\"', '"').replace("\\\\", "\\")

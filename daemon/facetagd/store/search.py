@@ -26,6 +26,8 @@ class Scope(NamedTuple):
 
 
 class Hit(NamedTuple):
+    """A photo that a search found."""
+
     path: str
     picture: int
     taken: float | None
@@ -33,6 +35,7 @@ class Hit(NamedTuple):
 
 
 def pictures_of(db: Database, person: str, suggested: bool) -> set[int]:
+    """The ids of the pictures in which this person is confirmed or matched, or with `suggested`, also suggested."""
     sql = f"""SELECT picture_id FROM conclusions CROSS JOIN faces ON id = face_id
     WHERE person = ? AND {ANY_NAME if suggested else NAMED} AND namespace = ?"""
     return set(db.column(sql, person, notes.NAMESPACE.get(db)))
@@ -43,12 +46,13 @@ def pictures_of_group(db: Database, group: str) -> set[int]:
 
 
 def analysed(db: Database, scope: Scope, faceless: bool = False) -> set[int]:
-    """The pictures that photos in the scope show."""
-    no_faces = "AND NOT EXISTS (SELECT 1 FROM faces WHERE faces.picture_id = pictures.id AND namespace = :namespace)"
+    """The ids of the analysed pictures in the scope, or with `faceless`, of only those that have no face."""
     where, values = _where(db, scope)
+    if faceless:
+        where += " AND NOT EXISTS (SELECT 1 FROM faces WHERE faces.picture_id = pictures.id AND namespace = :namespace)"
     sql = f"""SELECT json_group_array(pictures.id) FROM {PHOTOS}
     CROSS JOIN analyses ON analyses.picture_id = pictures.id AND namespace = :namespace
-    WHERE {where} {no_faces * faceless}"""
+    WHERE {where}"""
     return set(json.loads(db.execute(sql, values).fetchone()[0]))
 
 
@@ -64,19 +68,20 @@ def hits(db: Database, pictures: Collection[int], scope: Scope) -> list[Hit]:
 
 
 def names_in(db: Database, pictures: Collection[int], suggested: bool) -> dict[int, list[str]]:
+    """The names in each of these pictures, by picture id. With `suggested`, suggestions count too."""
     rows = _plain(db).execute(
         f"""SELECT picture_id, person FROM json_each(?) AS wanted CROSS JOIN faces ON picture_id = wanted.value
         CROSS JOIN conclusions ON face_id = faces.id WHERE namespace = ? AND {ANY_NAME if suggested else NAMED}""",
         (json.dumps(sorted(pictures)), notes.NAMESPACE.get(db)),
     )
-    found: dict[int, list[str]] = {}
+    by_picture: dict[int, list[str]] = {}
     for picture, person in rows:
-        found.setdefault(picture, []).append(person)
-    return found
+        by_picture.setdefault(picture, []).append(person)
+    return by_picture
 
 
 def vector_blocks(db: Database) -> Iterator[list[tuple[int, int, bytes]]]:
-    """Each face's id, picture and vector."""
+    """The id, picture and vector of every face under the pack in use, a block of rows at a time."""
     rows = _plain(db).execute(
         "SELECT id, picture_id, vector FROM faces NOT INDEXED CROSS JOIN vectors ON face_id = id WHERE namespace = ?",
         (notes.NAMESPACE.get(db),),
@@ -97,13 +102,14 @@ def appearances(db: Database, suggested: bool) -> sqlite3.Cursor:
 
 
 def _plain(db: Database) -> sqlite3.Cursor:
-    """Tuples are quicker to make than rows."""
+    """A cursor that gives tuples, which are quicker to make than rows."""
     cursor = db.cursor()
     cursor.row_factory = None
     return cursor
 
 
 def _where(db: Database, scope: Scope) -> tuple[str, dict[str, object]]:
+    """The SQL condition that limits photos to a scope, and its named parameters."""
     values: dict[str, object] = {"namespace": notes.NAMESPACE.get(db), "start": scope.start, "end": scope.end}
     places = ["0"] if scope.folders else ["1"]
     for folder, wanted in ((folder, wanted) for folder in photos.folders(db) for wanted in scope.folders):

@@ -16,7 +16,7 @@ from facetagd.store.database import Database
 
 
 def read_config(db: Database, config: Config, pack: Pack) -> list[str]:
-    """Returns what the owner should be told."""
+    """Bring the config's decisions about faces up to date. Returns notices for the owner, of unknown ids."""
     notices: list[str] = []
 
     def statement(kind: Kind, where: str, find: Callable[[], list[int]]) -> Statement:

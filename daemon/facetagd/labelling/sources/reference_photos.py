@@ -18,7 +18,10 @@ References = dict[str, dict[str, tuple[str, int]]]  # by name and fingerprint: t
 
 
 def read_references(db: Database, pack: Pack) -> list[str] | None:
-    """Returns what the owner should be told, or None while people_dir cannot be read as a whole."""
+    """Confirm the face in each reference photo as the person whom its folder names.
+
+    Returns notices for the owner, or None while people_dir cannot be read as a whole.
+    """
     folder = next((folder for folder in photos.folders(db) if folder.role == Role.PEOPLE), None)
     if folder is None:
         return []
@@ -29,8 +32,8 @@ def read_references(db: Database, pack: Pack) -> list[str] | None:
         claims = Claims(db, pack, Source.PEOPLE_DIR)
         picked = _pick_faces(db, pack, claims, references, notices)
         entries = {
-            name: {key: Statement(Kind.CONFIRM, partial(list, picked.get((name, key), []))) for key in own}
-            for name, own in references.items()
+            name: {key: Statement(Kind.CONFIRM, partial(list, picked.get((name, key), []))) for key in person_photos}
+            for name, person_photos in references.items()
         }
         claims.follow(entries)
     return notices
@@ -41,15 +44,17 @@ def _pick_faces(
 ) -> dict[tuple[str, str], list[int]]:
     """By name and fingerprint, the face that a reference photo means. Where that is unclear, it adds a notice."""
     chosen = defaultdict(list)
-    for name, every in references.items():
-        own = {key: photo for key, photo in every.items() if not claims.is_forgotten(key)}
-        faces = [evidence.vectors_in(db, picture, pack.namespace) for _, picture in own.values()]
+    for name, person_photos in references.items():
+        usable = {key: photo for key, photo in person_photos.items() if not claims.is_forgotten(key)}
+        faces = [evidence.vectors_in(db, picture, pack.namespace) for _, picture in usable.values()]
         picks = own_faces([as_vectors(f.values(), pack.embedder.dimensions) for f in faces], pack.thresholds)
-        for (key, (path, _)), found, pick in zip(own.items(), faces, picks, strict=True):
+        for (key, (path, _)), vectors, pick in zip(usable.items(), faces, picks, strict=True):
             if pick is not None:
-                chosen[list(found)[pick]].append((name, key, path))
+                chosen[list(vectors)[pick]].append((name, key, path))
             elif not claims.is_standing(key):
-                problem = f"it is unclear which of its {len(found)} faces is {name}" if found else "it shows no face"
+                problem = (
+                    f"it is unclear which of its {len(vectors)} faces is {name}" if vectors else "it shows no face"
+                )
                 notices.append(f"{path} is skipped: {problem}. Add a clear photo of {name} alone.")
     picked = {}
     for face, ((name, key, path), *rivals) in chosen.items():

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from facetagd.domain import names
 from facetagd.domain.decision import Kind, Source
-from facetagd.domain.file_tags import EMBEDDED, SIDECAR, FileTags, Label, RegionStatement, TagsInFile, place
+from facetagd.domain.file_tags import EMBEDDED, SIDECAR, FileTags, Label, RegionStatement, RegionVerb, TagsInFile, place
 from facetagd.domain.geometry import Box
 from facetagd.domain.pack import Pack
 from facetagd.labelling import identities
@@ -21,19 +21,31 @@ from facetagd.xmp.regions import MWG
 from facetagd.xmp.strip import is_our_region
 
 # The decision that each verb makes
-THEIRS = {"named": Kind.CONFIRM, "unclear": Kind.UNCLEAR, "returned": Kind.RETURN}
-EDITS = {"cleared": Kind.REJECT, "vanished": Kind.VANISH}  # of a region of ours
+THEIRS: dict[str, Kind] = {
+    RegionVerb.NAMED: Kind.CONFIRM,
+    RegionVerb.UNCLEAR: Kind.UNCLEAR,
+    RegionVerb.RETURNED: Kind.RETURN,
+}
+EDITS: dict[str, Kind] = {RegionVerb.CLEARED: Kind.REJECT, RegionVerb.VANISHED: Kind.VANISH}  # of a region of ours
 
 
-class PictureFacts(NamedTuple):
+class ImportedName(NamedTuple):
     """Another program's name that a photo had when it was last read."""
 
     carrier: str
     statement: RegionStatement
 
 
+class FileStatement(NamedTuple):
+    """What one of a photo's files says about one face now."""
+
+    carrier: str  # EMBEDDED or SIDECAR
+    path: Path
+    statement: RegionStatement
+
+
 class TagImport:
-    """For one picture."""
+    """Imports the face tags in the files of one picture, and makes a decision for each that has changed."""
 
     def __init__(self, db: Database, pack: Pack, picture: Picture) -> None:
         self._db, self._pack, self._picture = db, pack, picture
@@ -42,108 +54,125 @@ class TagImport:
         self._same_frame = {picture.fingerprint}
 
     def inherit(self, earlier: Picture, heirs: dict[int, int]) -> None:
-        """The picture is an edit of an earlier one."""
+        """Treat the picture as an edit of `earlier`. `heirs` maps each earlier face to the same face in this one."""
         boxes = evidence.boxes_in(self._db, earlier.id, self._pack.namespace)
         self._places[earlier.fingerprint] = {heir: boxes[face] for face, heir in heirs.items()}
         if earlier.frame == self._picture.frame:
             self._same_frame.add(earlier.fingerprint)
 
     def import_photo(self, photo: Photo, packets: list[TagsInFile], shown_before: str | None) -> bool:
-        """`packets` are those that could be read, the photo's own first. Returns whether the photo has our names."""
-        db, packets = (
-            self._db,
-            [(carrier, path, self._with_ledger(carrier, path, file_tags)) for carrier, path, file_tags in packets],
-        )
+        """Decide what changed in a photo's tags since they were last read, and store them for next time.
+
+        `packets` are those that could be read, the photo's own first. `shown_before` is the fingerprint of the picture
+        that was last at this path. Returns whether the photo file itself has our names.
+        """
+        db = self._db
+        packets = [(carrier, path, self._with_ledger(carrier, path, tags)) for carrier, path, tags in packets]
         at_this_path = photos.file_tags(db, photo)
         before = at_this_path if shown_before in self._places else photos.take_departed(db, photo, self._places)
         known = [
-            PictureFacts(carrier, own) for carrier, claim, name in before or () if (own := self._placed(claim, name))
+            ImportedName(carrier, placed)
+            for carrier, claim, name in before or ()
+            if (placed := self._placed(claim, name))
         ]
-        said = list(self._statements(packets))
+        statements = list(self._statements(packets))
         if shown_before and shown_before not in self._places:
-            said = self._doubting_the_stale(said, at_this_path or [])
-        self._act_on(said, None if before is None else [own for _, own in known])
+            statements = self._doubting_the_stale(statements, at_this_path or [])
+        self._act_on(statements, None if before is None else [imported.statement for imported in known])
         if before is None:
-            self._compare_with_copies(photo, said)
-        now = [PictureFacts(carrier, statement) for carrier, _, statement in said if statement.verb in THEIRS]
-        now += self._still_standing(known, now, said, {carrier for carrier, _, _ in packets})
+            self._compare_with_copies(photo, statements)
+        now = [ImportedName(carrier, statement) for carrier, _, statement in statements if statement.verb in THEIRS]
+        now += self._still_standing(known, now, statements, {carrier for carrier, _, _ in packets})
         has_our_names = any(file_tags.has_record for carrier, _, file_tags in packets if carrier == EMBEDDED)
         tags = [[carrier, self._claim(statement), statement.name] for carrier, statement in now]
         photos.set_heard(db, photo, tags, any(file_tags.has_record for _, _, file_tags in packets), has_our_names)
         return has_our_names
 
     def hear_leftover(self, path: Path, file_tags: FileTags) -> None:
+        """Import the tags of a sidecar that no longer lies beside a readable photo."""
         self._act_on(list(self._statements([(SIDECAR, path, file_tags)])), None)
 
     def _with_ledger(self, carrier: str, path: Path, file_tags: FileTags) -> FileTags:
-        """Our regions are known by the ledger where a program has dropped our record, or has copied them without it."""
+        """Mark our regions in the tags by the ledger, where a program dropped our record or copied them without it."""
         if file_tags.has_record or not file_tags.has_own_regions:
             return file_tags
         db, last = self._db, ledger.last_record(self._db, path)
         pictures = [*self._places, *evidence.edited_from(db, self._picture.id)]
         records = [Record.from_json(record) for picture in pictures for record in ledger.records_of(db, picture)]
         if last and last["picture"] in pictures:
-            own = Record.from_json(last).entries
+            entries_here = Record.from_json(last).entries
         else:  # a sidecar may have been moved here
             latest = records[0].entries if records and carrier == SIDECAR else []
-            own = [entry for entry in latest if MWG.key in entry.added]
-        written = [(entry, True) for entry in own] + [(entry, False) for record in records for entry in record.entries]
+            entries_here = [entry for entry in latest if MWG.key in entry.added]
+        written = [(entry, True) for entry in entries_here]  # each with whether it was written to this file
+        written += [(entry, False) for record in records for entry in record.entries]
         cleared: list[Label] = []
 
         def as_known(label: Label) -> Label:
             box = file_tags.frame.to_stored(label.box)
-            if label.name and any(is_our_region(label.name, box.overlap(e.box), e, same) for e, same in written):
-                return Label("ours", label.name, label.box)
-            for entry in own if label.verb == "blank" else ():
-                if (
-                    entry.person
-                    and MWG.key in entry.added
-                    and is_our_region(entry.person, box.overlap(entry.box), entry, True)
-                ):
-                    cleared.append(Label("cleared", entry.person, label.box))
+            if label.name and any(
+                is_our_region(label.name, box.overlap(entry.box), entry, same_file) for entry, same_file in written
+            ):
+                return Label(RegionVerb.OURS, label.name, label.box)
+            if label.verb == RegionVerb.BLANK:
+                for entry in entries_here:
+                    we_added_it = entry.person and MWG.key in entry.added
+                    if we_added_it and is_our_region(entry.person, box.overlap(entry.box), entry, True):
+                        cleared.append(Label(RegionVerb.CLEARED, entry.person, label.box))
             return label
 
         theirs = [[as_known(label) for label in labels] for labels in file_tags.lists[1:]]
-        return file_tags._replace(
-            lists=[cleared, *theirs], has_record=any(o.verb == "ours" for each in theirs for o in each)
-        )
+        has_our_region = any(label.verb == RegionVerb.OURS for labels in theirs for label in labels)
+        return file_tags._replace(lists=[cleared, *theirs], has_record=has_our_region)
 
-    def _statements(self, packets: list[TagsInFile]) -> Iterator[tuple[str, Path, RegionStatement]]:
+    def _statements(self, packets: list[TagsInFile]) -> Iterator[FileStatement]:
+        """Match each packet's regions to faces. A sidecar with other programs' regions hides those in the photo.
+
+        Entries of our record for this picture go to `record_import` on the way.
+        """
         hidden = any(carrier == SIDECAR and file_tags.has_own_regions for carrier, _, file_tags in packets)
         for carrier, path, file_tags in packets:
             ours, *theirs = file_tags.lists
             if file_tags.picture == self._picture.fingerprint:
                 record_import.note(self._db, self._picture, self._faces, file_tags.recorded)
             elif file_tags.picture:  # an editor may have moved the regions, so only what is beyond doubt counts
-                ours = [label for label in ours if label.verb != "vanished" and file_tags.picture in self._same_frame]
+                is_same_frame = file_tags.picture in self._same_frame
+                ours = [label for label in ours if is_same_frame and label.verb != RegionVerb.VANISHED]
             is_astray = carrier == SIDECAR and self._is_another_shot(file_tags.picture)
             for statement in place([ours] if hidden and carrier == EMBEDDED else [ours, *theirs], self._faces):
-                yield carrier, path, self._as_unclear(statement) if is_astray else statement
+                yield FileStatement(carrier, path, self._as_unclear(statement) if is_astray else statement)
 
     def _is_another_shot(self, fingerprint: str) -> bool:
-        related = {"", *self._places, *evidence.edited_from(self._db, self._picture.id)} if fingerprint else {""}
+        """Whether a record's fingerprint is that of an analysed picture which is no version of this one."""
+        if not fingerprint:
+            return False
+        related = {*self._places, *evidence.edited_from(self._db, self._picture.id)}
         return fingerprint not in related and evidence.is_analysed(self._db, fingerprint, self._pack.namespace)
 
-    def _doubting_the_stale(
-        self, said: list[tuple[str, Path, RegionStatement]], before: list[list[str]]
-    ) -> list[tuple[str, Path, RegionStatement]]:
-        """Another photo has taken the file's name. The names that its sidecar had are about the one before."""
+    def _doubting_the_stale(self, statements: list[FileStatement], before: list[list[str]]) -> list[FileStatement]:
+        """Mark a sidecar's old names as unclear: another photo has taken the file name, and they predate it."""
         stale = {names.key(name) for carrier, _, name in before if carrier == SIDECAR}
-        return [
-            (carrier, path, self._as_unclear(own) if carrier == SIDECAR and names.key(own.name) in stale else own)
-            for carrier, path, own in said
-        ]
+        checked = []
+        for carrier, path, statement in statements:
+            is_stale = carrier == SIDECAR and names.key(statement.name) in stale
+            checked.append(FileStatement(carrier, path, self._as_unclear(statement) if is_stale else statement))
+        return checked
 
     def _as_unclear(self, statement: RegionStatement) -> RegionStatement:
-        if statement.verb != "named" or _is_among(statement, self._ever_claimed()):
+        """Turn a named region into an unclear one, unless that name was already imported for the face."""
+        if statement.verb != RegionVerb.NAMED or _is_among(statement, self._ever_claimed()):
             return statement
-        return statement._replace(verb="unclear")
+        return statement._replace(verb=RegionVerb.UNCLEAR)
 
-    def _act_on(self, said: list[tuple[str, Path, RegionStatement]], known: list[RegionStatement] | None) -> None:
-        """With nothing `known` of the file, it may be an old one that has moved, or a copy."""
-        if known is None and any(statement.verb in THEIRS for _, _, statement in said):
+    def _act_on(self, statements: list[FileStatement], known: list[RegionStatement] | None) -> None:
+        """Make a decision for each edit of our regions, and for each name that is not among the `known` ones.
+
+        With `known` None, the file may be an old one that has moved, or a copy, so every name that was ever imported
+        for the picture counts as known.
+        """
+        if known is None and any(statement.verb in THEIRS for _, _, statement in statements):
             known = self._ever_claimed()
-        for _, path, statement in said:
+        for _, path, statement in statements:
             face, verb, name = statement
             if verb in EDITS and not self._has_acted_since_writing(path, face):
                 self._doubt_or_reject(EDITS[verb], face, name)
@@ -153,7 +182,10 @@ class TagImport:
                 known = [*known, statement]
 
     def _has_acted_since_writing(self, path: Path, face: int) -> bool:
-        """An edit stays in a file that cannot be written, and is read again and again."""
+        """Whether an edit of this face's region has already made a decision since we last wrote the file.
+
+        An edit stays in a file that cannot be written, and is read again and again.
+        """
         written = ledger.last_written(self._db, path)
         changes = record_import.changes_of(decisions.changes_in(self._db, self._picture.fingerprint), self._faces[face])
         return bool(written) and any(
@@ -163,43 +195,55 @@ class TagImport:
 
     def _still_standing(
         self,
-        known: list[PictureFacts],
-        now: list[PictureFacts],
-        said: list[tuple[str, Path, RegionStatement]],
+        known: list[ImportedName],
+        now: list[ImportedName],
+        statements: list[FileStatement],
         readable: set[str],
-    ) -> Iterator[PictureFacts]:
+    ) -> Iterator[ImportedName]:
         """Of the names that a photo had and no longer shows, those that nobody removed. The others are acted on."""
         for carrier, statement in known:
-            if PictureFacts(carrier, statement) in now:
+            if ImportedName(carrier, statement) in now:
                 continue
-            verbs = {other.verb for _, _, other in said if other.face == statement.face}
-            if carrier not in readable or "overruled" in verbs:  # a packet that is missing or broken says nothing
-                yield PictureFacts(carrier, statement)
-            elif verbs <= {"blank", "taken back"} and statement.verb == "named":
-                self._doubt_or_reject(Kind.REJECT if "blank" in verbs else Kind.VANISH, statement.face, statement.name)
+            verbs = {other.verb for _, _, other in statements if other.face == statement.face}
+            # A packet that is missing or broken says nothing.
+            if carrier not in readable or RegionVerb.OVERRULED in verbs:
+                yield ImportedName(carrier, statement)
+            elif verbs <= {RegionVerb.BLANK, RegionVerb.TAKEN_BACK} and statement.verb == RegionVerb.NAMED:
+                kind = Kind.REJECT if RegionVerb.BLANK in verbs else Kind.VANISH
+                self._doubt_or_reject(kind, statement.face, statement.name)
 
-    def _compare_with_copies(self, photo: Photo, said: list[tuple[str, Path, RegionStatement]]) -> None:
-        """A new copy whose sidecar has a nameless box, where another copy's has a name: perhaps that was cleared."""
-        blank = {own.face for carrier, _, own in said if carrier == SIDECAR and own.verb == "blank"}
-        blank -= {own.face for _, _, own in said if own.verb != "blank"}
-        for carrier, claim, name in photos.heard_in_copies(self._db, photo, self._picture.id) if blank else ():
+    def _compare_with_copies(self, photo: Photo, statements: list[FileStatement]) -> None:
+        """Send a face to review if a new copy's sidecar has a nameless box where another copy's has a name.
+
+        The name may have been cleared.
+        """
+        blank = {
+            region.face for carrier, _, region in statements if carrier == SIDECAR and region.verb == RegionVerb.BLANK
+        }
+        blank -= {region.face for _, _, region in statements if region.verb != RegionVerb.BLANK}
+        if not blank:
+            return
+        for carrier, claim, name in photos.heard_in_copies(self._db, photo, self._picture.id):
             if carrier == SIDECAR and (statement := self._placed(claim, name)) and statement.face in blank:
                 self._doubt_or_reject(Kind.VANISH, statement.face, name)
 
     def _doubt_or_reject(self, kind: Kind, face: int, name: str) -> None:
+        """Record that a name was removed from a face, unless it is already rejected, or a doubt would repeat one."""
         label_state = identities.read_label_state(self._db, self._picture)
         person = identities.stated(self._db, self._pack, name, [face])
         known = label_state.registry.get(person.id)
-        if not label_state.is_rejected(face, known.id if known else "") and (
-            kind == Kind.REJECT or face not in label_state.doubted
-        ):
+        if label_state.is_rejected(face, known.id if known else ""):
+            return
+        if kind == Kind.REJECT or face not in label_state.doubted:
             decisions.decide(self._db, kind, Source.VIEWER, [face], person)
 
     def _ever_claimed(self) -> list[RegionStatement]:
+        """Every statement that was ever imported for this picture, or for one that it was edited from."""
         claims = (claim for picture in self._places for claim in decisions.claims_about(self._db, picture))
         return [statement for claim in claims if (statement := self._placed(claim, claim.split(" ", 4)[4]))]
 
     def _claim(self, statement: RegionStatement) -> str:
+        """The key under which a statement is stored: fingerprint, centre of the face, verb and name."""
         x, y = self._faces[statement.face].centre
         return f"{self._picture.fingerprint} {x:.2f} {y:.2f} {statement.verb} {names.key(statement.name)}"
 
@@ -212,6 +256,7 @@ class TagImport:
 
 
 def _is_near(point: tuple[float, float], box: Box) -> bool:
+    """Whether a claim's point lies in the box, allowing for its rounding to two decimals."""
     rounding = 0.005
     return all(
         abs(at - centre) <= side / 2 + rounding for at, centre, side in zip(point, box.centre, box[2:], strict=True)
@@ -219,10 +264,12 @@ def _is_near(point: tuple[float, float], box: Box) -> bool:
 
 
 def _is_among(statement: RegionStatement, known: list[RegionStatement]) -> bool:
-    """A name that was in doubt when it was first seen is no news when the doubt is gone."""
-    verbs = {"named": ("named", "unclear", "returned"), "unclear": ("unclear", "named")}.get(
-        statement.verb, (statement.verb,)
-    )
+    """Whether a statement is known already. A name that was first seen in doubt is not new once the doubt is gone."""
+    verbs = {statement.verb}
+    if statement.verb == RegionVerb.NAMED:
+        verbs |= {RegionVerb.UNCLEAR, RegionVerb.RETURNED}
+    elif statement.verb == RegionVerb.UNCLEAR:
+        verbs.add(RegionVerb.NAMED)
     return any(
         other.face == statement.face and other.verb in verbs and names.key(other.name) == names.key(statement.name)
         for other in known

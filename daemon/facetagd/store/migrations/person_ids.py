@@ -11,6 +11,7 @@ Entry = dict[str, Any]
 
 
 def upgrade(db: sqlite3.Connection) -> None:
+    """Copy the old decisions into the new table with ids for their people, and put those ids in the other tables."""
     old = [dict(row) for row in db.execute("SELECT * FROM decisions_by_name ORDER BY id")]
     ids = convert(old)
     columns = (
@@ -65,7 +66,7 @@ def convert(decisions: list[Entry]) -> dict[str, str]:
 
 
 def _convert_claim(decision: Entry, by_id: dict[int, Entry]) -> None:
-    """A claim lost the name that it ended in, and one that vanished is now suspended."""
+    """Bring a source's decision to today's form: its claim no longer ends in a name, and its undo is a suspend."""
     if decision["kind"] == Kind.UNDO and decision["undoes"] in by_id:
         decision["kind"] = Kind.SUSPEND
     elif claim := decision.get("claim"):
@@ -74,5 +75,5 @@ def _convert_claim(decision: Entry, by_id: dict[int, Entry]) -> None:
 
 
 def _id_from(decision: Entry) -> str:
-    """The same for the database and for any backup of its journal."""
+    """A person's id, made from their first decision, so that the database and any backup of its journal agree."""
     return "p" + hashlib.sha256(f"{decision['id']} {decision['time']:.3f}".encode()).hexdigest()[:12]
