@@ -380,6 +380,9 @@ class Life(RuleBasedStateMachine):
     @rule(source=st.sampled_from(["folder", "config"]))
     def source_goes_or_returns(self, source):
         library, claim = self.library, self.claims[source]
+        # Once a person's name has left every file, none is left to tell a restored state folder of their rename.
+        if self.backup and any(one.kind in ("rename", "merge") for one in self.model.said):
+            return
         claim.in_force = not claim.in_force
         if source == "config":
             library.configure(**self.settings, **({"people": self.listed} if claim.in_force else {}))

@@ -376,3 +376,28 @@ def test_a_rejection_outlasts_the_state_folder_after_two_photos_swap_their_names
     real.reset_state()
     real.scan()
     assert (real.name("tony1.jpg"), real.name("tony2.jpg")) == ("Tony", None)
+
+
+def test_a_rejection_that_was_undone_after_the_backup_leaves_the_name_to_the_config(real):
+    colin_in_config(real)
+    real.command("reject", real.id("colin1.jpg"))
+    real.scan()
+    restoring_the_state_after(real, ("undo",))
+    assert (real.name("colin1.jpg"), real.face_in("colin1.jpg")["state"]) == ("Colin", "confirmed")
+    real.configure()
+    real.scan()
+    assert [real.name(f"colin{number}.jpg") for number in (1, 2, 3, 4)] == [None] * 4
+
+
+@pytest.mark.parametrize("cleared_in_viewer", [False, True])
+def test_a_corrected_name_does_not_return_when_the_correction_is_rejected(real, cleared_in_viewer):
+    sidecar = real.name_in_viewer("serena1.jpg", "Vera")
+    real.scan()
+    real.command("name", real.id("serena1.jpg"), "Anna")
+    real.scan()
+    if cleared_in_viewer:
+        edit(sidecar, rb'<mwg-rs:Name>Anna</mwg-rs:Name>|mwg-rs:Name="Anna"', b"")
+    else:
+        real.command("reject", real.id("serena1.jpg"))
+    real.scan()
+    assert names_in(sidecar) == []

@@ -31,6 +31,7 @@ class Kind(StrEnum):
     REMAIN = "remain"
     INHERIT = "inherit"  # a match that stood in a file
     WITHDRAW = "withdraw"  # a file's record says that what was decided of this face and person was taken back
+    RECLAIM = "reclaim"  # a file's record says that what had overridden a claim about this face was taken back
     # These four send a face to review.
     VANISH = "vanish"  # its region has gone from the file
     UNCLEAR = "unclear"  # a region may mean another face or name

@@ -38,6 +38,7 @@ class LabelState:
     sides: dict[int, set[int]] = field(default_factory=lambda: defaultdict(set))  # of splits: n is apart from -n
     from_viewers: set[int] = field(default_factory=set)  # confirmed only by another program's tag
     from_claims: set[int] = field(default_factory=set)  # confirmed only by the config or as a reference photo
+    claims: dict[int, str] = field(default_factory=dict)  # whom the latest claim in force takes a face for
     doubted: dict[int, tuple[str, str]] = field(default_factory=dict)  # a person, and why it waits for review
     inherited: dict[int, str] = field(default_factory=dict)  # matched in the files, before the state was lost
     carried: dict[int, tuple[str, bool]] = field(default_factory=dict)  # matched by an earlier pack; see `carry`
@@ -45,7 +46,7 @@ class LabelState:
     named: set[str] = field(default_factory=set)  # not merely learned from other programs
     allowed: set[str] | None = None  # after `untag`: only those whom the owner has named since
     untagged_by: int = 0  # that decision
-    # By face, the people whom the owner has confirmed or rejected since another program last said anything of it
+    # By face, the people whom the owner has confirmed or rejected since another program last named it
     overruling: dict[int, set[str]] = field(default_factory=lambda: defaultdict(set))
     outliers: dict[int, str | None] = field(default_factory=dict)  # confirmed, but no evidence; and why, if in doubt
     raw_pairs: Mapping[int, int] = field(
@@ -115,10 +116,12 @@ def _ignore(label_state: LabelState, face: int, as_stranger: bool) -> None:
 
 def _rule(label_state: LabelState, kind: str, source: str, person: str, face: int) -> None:
     """Apply one decision that is about a face and a person."""
-    if source == Source.VIEWER:
-        label_state.overruling.pop(face, None)
-    elif source in OVERRULING and kind in (Kind.CONFIRM, Kind.REJECT):
-        label_state.overruling[face].add(person)
+    if kind == Kind.RECLAIM:
+        _reopen(label_state, person, face)
+        if label_state.claims.get(face) == person:
+            _rule(label_state, Kind.CONFIRM, Source.CONFIG, person, face)
+        return
+    _note_overruling(label_state, kind, source, person, face)
     if kind == Kind.CONFIRM:
         _confirm(label_state, source, person, face)
         return
@@ -140,6 +143,19 @@ def _rule(label_state: LabelState, kind: str, source: str, person: str, face: in
         label_state.doubted[face] = person, DOUBTS[kind]
 
 
+def _note_overruling(label_state: LabelState, kind: str, source: str, person: str, face: int) -> None:
+    """Keep track of whether the owner or another program had the last word on a name."""
+    if source == Source.VIEWER and kind not in (Kind.REJECT, Kind.VANISH):  # clearing a name brings back no other
+        label_state.overruling.pop(face, None)
+    elif source in OVERRULING and kind in (Kind.CONFIRM, Kind.REJECT):
+        label_state.overruling[face].add(person)
+        theirs = label_state.confirmed.get(face) if face in label_state.from_viewers else None
+        # A corrected name counts as rejected, so that it does not return if the new one is rejected in turn.
+        if kind == Kind.CONFIRM and theirs and theirs != person:
+            label_state.rejected[face].add(theirs)
+            label_state.overruling[face].add(theirs)
+
+
 def _confirm(label_state: LabelState, source: str, person: str, face: int) -> None:
     if source != Source.VIEWER:
         label_state.named.add(person)
@@ -148,8 +164,10 @@ def _confirm(label_state: LabelState, source: str, person: str, face: int) -> No
         label_state.from_viewers.add(face)
     if source not in CLAIMING:
         label_state.from_claims.discard(face)
-    elif label_state.confirmed.get(face) != person:
-        label_state.from_claims.add(face)
+    else:
+        label_state.claims[face] = person
+        if label_state.confirmed.get(face) != person:
+            label_state.from_claims.add(face)
     if label_state.allowed is not None and source in (*BY_HAND, Source.CONFIG):
         label_state.allowed.add(person)
     label_state.confirmed[face] = person

@@ -32,6 +32,7 @@ KINDS: dict[str, str] = {
     Kind.UNTAG: "took all names out of the files",
     Kind.INHERIT: "took over the match of {faces} to {person}",
     Kind.WITHDRAW: "took back what was said of {faces} and {person}",
+    Kind.RECLAIM: "took back what had overridden {person} for {faces}",
     Kind.VANISH: "lost the region of {person}",
     Kind.UNCLEAR: "found an unclear region of {person}",
     Kind.RETURN: "found {person} written again",

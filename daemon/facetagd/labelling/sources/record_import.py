@@ -106,6 +106,8 @@ def _decide(db: Database, pack: Pack, face: int, entry: Recorded) -> None:
         else:
             known = people.read(db).with_hash(entry.person)
             person = identities.subject_of(known) if known else Subject(ids.new_person(), hashed_name(entry.person))
+        if entry.claimed and any(change.source in CLAIMING and not change.is_undone for change in _changes(db, face)):
+            kind = Kind.RECLAIM
         if kind == Kind.INHERIT and _was_undone(_changes(db, face), entry):
             decisions.decide(db, Kind.WITHDRAW, Source.RECORD, [face], person, when=when)
         decisions.decide(db, kind, Source.RECORD, [face], person, when=when)
