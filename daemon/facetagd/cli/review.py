@@ -43,7 +43,7 @@ def review(
             return
         address = server.start(config, wanted)
     print(
-        f"Open this link, and keep it in the family. Ctrl+C ends the page.\n\n  {page_link.to(address, config)}\n",
+        f"Open this link, and keep it in the family. Ctrl+C ends the page.\n\n  {page_link.link_to(address, config)}\n",
         flush=True,
     )
     if address.is_local:

@@ -17,11 +17,11 @@ def status(
     """Show what is going on, what waits for you and what failed."""
     from facetagd.queries import status as report
     from facetagd.render.status_text import as_text
-    from facetagd.runtime.control import who_works
+    from facetagd.runtime.control import current_runner
 
     read = report.read if check else report.read_to_show
     with open_library(config_file) as (db, config):
-        current = read(db, config, who_works(config.state_dir))
+        current = read(db, config, current_runner(config.state_dir))
     if check:  # a health check's output is logged, so it must not hold the page's link
         print(
             json.dumps(current | {"page": None}) if as_json else "\n".join(current["unhealthy"] or [current["doing"]])

@@ -9,18 +9,18 @@ from typing import Any, Literal
 from facetagd.errors import UsageError
 from facetagd.wording import printable
 
-Form = Literal["table", "json", "csv"]
+OutputForm = Literal["table", "json", "csv"]
 FORMULA = tuple("=+-@\uff1d\uff0b\uff0d\uff20")  # what spreadsheets take for the start of one
 
 
-def form(as_json: bool, as_csv: bool = False) -> Form:
+def form(as_json: bool, as_csv: bool = False) -> OutputForm:
     """The output format that --json and --csv choose."""
     if as_json and as_csv:
         raise UsageError("Choose one of --json and --csv.")
     return "json" if as_json else "csv" if as_csv else "table"
 
 
-def print_lines(lines: Iterable[Mapping[str, Any]], form: Form, columns: Sequence[str], if_none: str) -> None:
+def print_lines(lines: Iterable[Mapping[str, Any]], form: OutputForm, columns: Sequence[str], if_none: str) -> None:
     """Print lines in a format, or `if_none` for an empty table. JSON has every field, the others the `columns`."""
     if form == "json":
         sys.stdout.writelines(f"{json.dumps(line)}\n" for line in lines)

@@ -27,7 +27,7 @@ from facetagd.store import (
     namespaces,
     notes,
     notices,
-    photos,
+    photo_queue,
     retagging,
     scrub,
 )
@@ -77,7 +77,7 @@ class Concluder:
         With `afresh`, groups are formed anew. `only_new` says that nothing but new faces has changed, so only the
         faces that they affect are matched. `was_importing` says that photos were pending in the last pass.
         """
-        db, pack, importing = self._db, self._pack, photos.any_pending(self._db)
+        db, pack, importing = self._db, self._pack, photo_queue.any_pending(self._db)
         label_state = self._label_state()
         faces, rules = self._faces, rules_for(db, config, label_state)
         grouper = self._grouper(config, label_state, rules)
@@ -107,7 +107,7 @@ class Concluder:
         self, grouper: Grouper, old: list[Conclusion | None], fresh: Ints, after_decision: int
     ) -> Grouping:
         """Continue the stored groups around new faces, and around those that a decision has freed to join one."""
-        freed = np.flatnonzero(np.isin(self._faces.ids, decisions.freed(self._db, after_decision)))
+        freed = np.flatnonzero(np.isin(self._faces.ids, decisions.faces_reopened_after(self._db, after_decision)))
         return grouper.extended(_stored_grouping(self._faces, old), np.union1d(fresh, freed))
 
     def _group_ids(self, config: Config, grouping: Grouping, old: list[Conclusion | None]) -> dict[int, str]:
@@ -148,7 +148,7 @@ class Concluder:
             self._reload()
             label_state = read_label_state(db)
         if carried := namespaces.carried(db, self._pack.namespace):
-            label_state.carry(carried, decisions.last_setbacks(db))
+            label_state.carry(carried, decisions.last_retractions(db))
         # Faces are read last, so that every face that the label state mentions is among them.
         label_state.outliers = label_outliers.find(self.faces(), label_state, self._pack.thresholds)
         return label_state

@@ -28,6 +28,7 @@ from facetagd.store import (
     namespaces,
     notes,
     notices,
+    photo_queue,
     photos,
     retagging,
     scan_requests,
@@ -134,7 +135,7 @@ class Engine:
         self._discovery.look(self._hints)
         self._hints = set()
         self._schedule.request(Urgency.WHEN_IDLE)
-        if photos.any_pending(self._db, photos.NEW):  # both take a moment, and the photo has to settle anyway
+        if photo_queue.any_pending(self._db, photos.NEW):  # both take a moment, and the photo has to settle anyway
             self._analysis.get_ready()
             self._recognition.faces()
 
@@ -143,14 +144,14 @@ class Engine:
         takes_backlog = self._serving is not None or self._config.schedule.is_work_time(datetime.now().time())
         least_priority = photos.BACKLOG if takes_backlog else photos.NEW
         self._schedule.note_analysed(self._analysis.advance(least_priority, self._wait))
-        return self._analysis.busy or photos.any_pending(self._db, least_priority)
+        return self._analysis.busy or photo_queue.any_pending(self._db, least_priority)
 
     def _recognise(self, recluster: bool) -> None:
         if recluster and not self._in_daemon:  # a scan's last pass, which can use the workers' memory
             self._analysis.close()
         import_names.run(self._db, self._config, self._pack)
         self._recognition.conclude(recluster)
-        retagging.release(self._db)
+        retagging.release_after_recognition(self._db)
         self._schedule.note_pass(recluster)
         self._request_outputs()
 
@@ -160,7 +161,7 @@ class Engine:
 
     def _sweep(self) -> bool:
         """Bring a few leftover files up to date. Returns whether there is more to do."""
-        if sweep.has_news(self._db):
+        if sweep.has_unconcluded_decisions(self._db):
             self._schedule.request(Urgency.NOW)
             return True
         self._discovery.follow_emptied()
@@ -182,9 +183,9 @@ class Engine:
         if self._looks[photo] > MOST_LOOKS:
             del self._looks[photo]
             reason = "it or its sidecar never settles. Check what is using it"
-            photos.set_failed(self._db, photo, PhotoStatus.UNREADABLE, reason)
+            photo_queue.set_failed(self._db, photo, PhotoStatus.UNREADABLE, reason)
             return
-        photos.postpone(self._db, photo, time.time() + SETTLE)
+        photo_queue.postpone(self._db, photo, time.time() + SETTLE)
         self._hints.add(Hint(str(photo.path.parent), deep=False))
 
 

@@ -7,7 +7,7 @@ from facetagd.labelling import edited_pictures
 from facetagd.labelling.sources.tag_import import TagImport
 from facetagd.media.registry import is_raw
 from facetagd.pipeline.analysis_types import AnalysisResult
-from facetagd.store import decisions, evidence, notes, photos
+from facetagd.store import decisions, evidence, notes, photo_queue, photos
 from facetagd.store.database import Database
 from facetagd.store.evidence import Picture
 from facetagd.store.photos import Photo
@@ -36,7 +36,7 @@ def store(db: Database, pack: Pack, photo: Photo, result: AnalysisResult) -> Non
             packets = _tags_by_file(photo, metadata)
             has_our_names = tag_import.import_photo(photo, packets, previous and previous.fingerprint)
             description = _description_to_keep(db, result, has_our_names)
-        photos.set_done(db, photo, picture_id, description, (metadata.taken, metadata.corrected_taken))
+        photo_queue.set_done(db, photo, picture_id, description, (metadata.taken, metadata.corrected_taken))
         if evidence.update_date(db, picture_id) and not is_new:
             notes.DATES_CHANGED.increment(db)
         for name, other_id in photos.same_shot(db, photo):

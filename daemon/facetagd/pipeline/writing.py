@@ -46,7 +46,7 @@ def write(db: Database, photo: Path, picture: str, change: FileChange, keep_date
         raise ChangedError(path)
     files.check_replaceable(path)
     record, content = change.record.as_json(), (change.before, change.after, change.replaced)
-    ledger.intend(db, ledger.Write(photo, picture, path, names, record, *content, change.originals))
+    ledger.record_intent(db, ledger.Write(photo, picture, path, names, record, *content, change.originals))
     stamp = None
     try:
         if change.after is None:
@@ -63,7 +63,7 @@ def write(db: Database, photo: Path, picture: str, change: FileChange, keep_date
     return stamp
 
 
-def clear_up(db: Database) -> None:
+def settle_unfinished(db: Database) -> None:
     """After a crash, work out what became of the writes that were under way. One failed if its file is as before."""
     for write in ledger.unfinished(db):
         with suppress(OSError):

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Any, Literal
 
 from facetagd.config.schema import Config
-from facetagd.store import notes, notices, photos, scan_requests
+from facetagd.store import notes, notices, photo_queue, scan_requests
 from facetagd.store.database import Database
 from facetagd.store.notices import Topic
 from facetagd.wording import plural, roughly
@@ -14,7 +14,7 @@ Runner = Literal["daemon", "scan"] | None  # what runs the stages
 
 def describe(db: Database, config: Config, runner: Runner, status: dict[str, Any]) -> dict[str, Any]:
     """The part of `status` that says what is being done, how many seconds remain, and what is wrong."""
-    pending, rate = photos.count_pending(db), notes.PHOTOS_A_SECOND.get(db)
+    pending, rate = photo_queue.count_pending(db), notes.PHOTOS_A_SECOND.get(db)
     seconds_left = round(pending / rate) if pending and rate else None
     unhealthy = [f"{folder['path']} is offline: {folder['reason']}." for folder in status["offline"]]
     if runner == "daemon":

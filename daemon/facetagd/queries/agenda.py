@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from facetagd.domain.face import FaceState
-from facetagd.store import conclusions, counts, decisions, notes, photos
-from facetagd.store.counts import Cell
+from facetagd.store import conclusions, counts, decisions, notes, photo_queue
+from facetagd.store.counts import FaceCount
 from facetagd.store.database import Database
 from facetagd.wording import plural, roughly
 
@@ -93,7 +93,7 @@ def count(db: Database) -> Agenda:
     last_decision = notes.CONCLUDED.get(db)["last_decision"]  # first, so that the rest is no older
     groups: dict[str, Tally] = {}
     people = {name: Tally(name) for name in conclusions.people(db)}
-    for cell in counts.cells(db):
+    for cell in counts.face_counts(db):
         if cell.group:
             if cell.group not in groups:
                 groups[cell.group] = Tally(cell.group)
@@ -132,20 +132,20 @@ def pulse(db: Database, agenda: Agenda) -> dict[str, Any]:
     behind, text = decisions.last_id(db) > agenda.last_decision, ""
     if behind:
         text = "Updating…"
-    elif pending := photos.count_pending(db):
+    elif pending := photo_queue.count_pending(db):
         rate = notes.PHOTOS_A_SECOND.get(db)
         text = f"{plural(pending, 'photo')} to go" + (f", {roughly(pending / rate)}" if rate else "")
     return {"behind": behind, "text": text, "questions": len(agenda.questions)}
 
 
-def _add_to_group(group: Tally, cell: Cell) -> None:
+def _add_to_group(group: Tally, cell: FaceCount) -> None:
     group.add(cell.state, cell.pictures, cell.best_quality, cell.best_face)
     group.photos += cell.pictures
     if cell.state == FaceState.SUGGESTED and cell.person:
         group.guesses[cell.person] += cell.pictures
 
 
-def _add_to_person(person: Tally, cell: Cell) -> None:
+def _add_to_person(person: Tally, cell: FaceCount) -> None:
     person.doubts += cell.doubts
     if cell.state == FaceState.SUGGESTED:  # below zero, so that it is the cover only if they have no other face
         person.add(cell.state, cell.pictures, (cell.best_quality - 1) / 2, cell.best_face)

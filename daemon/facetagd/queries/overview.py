@@ -6,7 +6,7 @@ import xxhash
 
 from facetagd.config.schema import Config
 from facetagd.queries import lists
-from facetagd.store import counts, notes, photos
+from facetagd.store import counts, notes, photo_queue
 from facetagd.store.counts import Problem
 from facetagd.store.database import Database
 from facetagd.store.review_folder import ReviewFolder
@@ -41,7 +41,7 @@ def refresh(db: Database, config: Config) -> None:
 def version(db: Database, folder: ReviewFolder) -> str:
     """A hash that changes with anything that the counts or the contact sheets follow from."""
     work = [note.get(db) for note in (notes.PHOTOS_EXAMINED, notes.TAGGING_BATCHES, notes.WRITE_SETTINGS)]
-    state = counts.version(db), work, photos.count_pending(db), folder.path, sorted(folder.sheets())
+    state = counts.version(db), work, photo_queue.count_pending(db), folder.path, sorted(folder.sheets())
     return xxhash.xxh3_64_hexdigest(repr(state).encode())
 
 

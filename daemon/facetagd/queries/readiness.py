@@ -5,7 +5,7 @@ import logging
 from facetagd.config.schema import Config
 from facetagd.domain.pack import Pack
 from facetagd.errors import UsageError
-from facetagd.store import notes, photos
+from facetagd.store import notes, photo_queue, photos
 from facetagd.store.database import Database
 from facetagd.store.photos import Role
 from facetagd.wording import plural
@@ -25,7 +25,7 @@ def warn_if_unfinished(db: Database) -> None:
     """Warn if photos still wait for analysis. Raises UsageError if nothing was ever scanned."""
     if not photos.folders(db):
         raise UsageError("Nothing has been scanned yet. Run `facetagd scan`.")
-    if pending := photos.count_pending(db):
+    if pending := photo_queue.count_pending(db):
         log.warning("The answer may be incomplete, with %s still to be analysed.", plural(pending, "photo"))
 
 

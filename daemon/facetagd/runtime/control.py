@@ -32,7 +32,7 @@ def is_daemon_running(state_dir: Path) -> bool:
     return _is_held(daemon_lock(state_dir))
 
 
-def who_works(state_dir: Path) -> Runner:
+def current_runner(state_dir: Path) -> Runner:
     """Which kind of process runs the stages now, going by the locks."""
     return "daemon" if is_daemon_running(state_dir) else "scan" if _is_held(work_lock(state_dir)) else None
 

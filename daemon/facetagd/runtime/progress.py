@@ -5,7 +5,7 @@ import time
 from datetime import timedelta
 from typing import Protocol
 
-from facetagd.store import notes, photos
+from facetagd.store import notes, photo_queue
 from facetagd.store.database import Database
 
 log = logging.getLogger(__name__)
@@ -57,7 +57,7 @@ class Progress:
 
     def _update(self) -> None:
         now = time.monotonic()
-        done, pending = notes.PHOTOS_EXAMINED.get(self._db) - self._first, photos.count_pending(self._db)
+        done, pending = notes.PHOTOS_EXAMINED.get(self._db) - self._first, photo_queue.count_pending(self._db)
         if self._started is None:
             self._started = now if pending else None
         elif done:

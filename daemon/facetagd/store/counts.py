@@ -18,7 +18,7 @@ class Problem(StrEnum):
     NOT_EMBEDDED = "not_embedded"
 
 
-class Cell(NamedTuple):
+class FaceCount(NamedTuple):
     """The faces that share a group, a state and a person. A RAW + JPEG pair counts once."""
 
     group: str | None
@@ -112,11 +112,11 @@ def people_only_learned(db: Database) -> list[str]:
     )
 
 
-def cells(db: Database) -> list[Cell]:
+def face_counts(db: Database) -> list[FaceCount]:
     """The library's faces, counted by group, state and person. Those with no group and no person are left out."""
     rows = db.execute(
         """SELECT group_id, state, person, count(DISTINCT picture_id), count(doubt), max(quality), label
         FROM sightings WHERE coalesce(group_id, person) IS NOT NULL AND id NOT IN (SELECT face_id FROM twins)
         GROUP BY group_id, state, person"""
     )
-    return [Cell(*row) for row in rows]
+    return [FaceCount(*row) for row in rows]

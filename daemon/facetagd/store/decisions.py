@@ -121,7 +121,7 @@ def last_take_back(db: Database) -> int:
     return int(db.value(sql) or 0)
 
 
-def last_setbacks(db: Database) -> list[tuple[str, int]]:
+def last_retractions(db: Database) -> list[tuple[str, int]]:
     """For each person's id, the last decision that rejected a face as them, or took back a naming of one."""
     return db.execute(
         """SELECT coalesce(undone.person_id, decisions.person_id) AS who, max(decisions.id)
@@ -131,7 +131,7 @@ def last_setbacks(db: Database) -> list[tuple[str, int]]:
     ).fetchall()
 
 
-def freed(db: Database, after: int) -> list[int]:
+def faces_reopened_after(db: Database, after: int) -> list[int]:
     """The faces in the pictures of every decision that was taken back, or restored, after this one."""
     return db.column(
         """SELECT faces.id FROM decisions

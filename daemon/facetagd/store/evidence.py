@@ -253,7 +253,7 @@ def crop_of(db: Database, face: int) -> bytes:
     return bytes(db.value("SELECT jpeg FROM crops WHERE face_id = ?", face))
 
 
-def portrait(db: Database, face: int) -> tuple[str, float | None, bytes]:
+def label_time_and_crop(db: Database, face: int) -> tuple[str, float | None, bytes]:
     """A face's label, time taken and crop."""
     row = db.execute(
         """SELECT label, taken, jpeg FROM faces JOIN pictures ON pictures.id = picture_id

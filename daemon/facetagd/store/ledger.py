@@ -59,7 +59,7 @@ class Originals(Mapping[str, str]):
         return bool(self._db.value("SELECT 1 FROM originals"))
 
 
-def intend(db: Database, write: Write) -> None:
+def record_intent(db: Database, write: Write) -> None:
     """Record a write before it is made. Trying again what failed last time adds nothing to the journal."""
     before, after = (None if data is None else hashlib.sha256(data).hexdigest() for data in (write.before, write.after))
     retried = db.execute(
@@ -137,7 +137,7 @@ def latest_for(db: Database, photo: Path) -> list[tuple[Path, float, list[str], 
     return [(Path(os.fsdecode(path)), time, json.loads(names), after) for path, time, names, after, _ in rows]
 
 
-def earlier_forms(db: Database, pictures: set[str], path: Path, embedded: bool) -> list[bytes]:
+def replaced_xmp(db: Database, pictures: set[str], path: Path, embedded: bool) -> list[bytes]:
     """The XMP that our writes replaced, for these pictures or at this path. The latest at this path comes first.
 
     `embedded` chooses between writes to photos and writes to sidecars.

@@ -35,10 +35,10 @@ def renew(state_dir: Path) -> str:
 def current(db: Database, config: Config) -> str | None:
     """The link to the page, or None if none is served. Ask only when the daemon is known to run."""
     address = notes.PAGE_ADDRESS.get(db)
-    return to(Address(*address), config) if address else None
+    return link_to(Address(*address), config) if address else None
 
 
-def to(address: Address, config: Config) -> str:
+def link_to(address: Address, config: Config) -> str:
     """The link to a page that listens at this address. A wildcard address is replaced by ours on the LAN."""
     if ipaddress.ip_address(address.host).is_unspecified:
         address = address._replace(host=_name_on_lan())

@@ -14,8 +14,6 @@ from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
-from facetagd.domain import names
-from facetagd.domain.file_tags import EMBEDDED
 from facetagd.fs.files import Stamp
 from facetagd.store import leftovers, notes
 from facetagd.store.database import Database
@@ -25,8 +23,6 @@ Sidecars = tuple[tuple[str, Stamp], ...]
 
 SELECT = """SELECT photos.id, path, directory, name, size, mtime_ns, ctime_ns, sidecars, owns_stem, has_record,
 priority, record_in_photo, access FROM photos CROSS JOIN folders ON folders.id = folder_id"""
-PENDING = """FROM photos CROSS JOIN folders ON folders.id = folder_id
-WHERE status = 'pending' AND priority >= ? AND offline IS NULL"""
 
 
 class Role(StrEnum):
@@ -108,20 +104,6 @@ def move_folder(db: Database, folder: Folder, path: Path) -> None:
     db.execute("UPDATE folders SET path = ? WHERE id = ?", (os.fsencode(path), folder.id))
 
 
-def digest(db: Database, folder: Folder, directory: bytes) -> str | None:
-    """The hash of a directory's listing at the last scan, by which an unchanged directory is skipped."""
-    sql = "SELECT digest FROM listings WHERE folder_id = ? AND directory = ?"
-    stored: str | None = db.value(sql, folder.id, directory)
-    return stored
-
-
-def set_digests(db: Database, folder: Folder, digests: Mapping[bytes, str]) -> None:
-    with db.transaction():
-        db.executemany(
-            "INSERT OR REPLACE INTO listings VALUES (?, ?, ?)", [(folder.id, *row) for row in digests.items()]
-        )
-
-
 def set_offline(db: Database, folder: Folder, reason: str | None) -> None:
     """Record why a folder is offline, or with None, that it is online."""
     db.execute("UPDATE folders SET offline = ?1 WHERE id = ?2 AND offline IS NOT ?1", (reason, folder.id))
@@ -168,23 +150,6 @@ def count(db: Database, folder: Folder) -> int:
     return int(db.value("SELECT count(*) FROM photos WHERE folder_id = ?", folder.id))
 
 
-def set_pending(db: Database, rows: Iterable[tuple[int, bytes, bytes, int, int, int, str, bool, float, int]]) -> None:
-    """Add or update photos, and queue them to be read.
-
-    Each row has the folder, directory, name, size, mtime, ctime, sidecars, owns_stem, due time and priority.
-    """
-    with db.transaction():
-        db.executemany(
-            """INSERT INTO photos
-            (folder_id, directory, name, size, mtime_ns, ctime_ns, sidecars, owns_stem, due, priority, status)
-            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'pending')
-            ON CONFLICT (folder_id, directory, name) DO UPDATE
-            SET (size, mtime_ns, ctime_ns, sidecars, owns_stem, due, priority, status, error)
-            = (?4, ?5, ?6, ?7, ?8, ?9, ?10, 'pending', NULL)""",
-            rows,
-        )
-
-
 def set_ctimes(db: Database, rows: Iterable[tuple[int, str, int, bytes, bytes]]) -> None:
     """Store new ctimes without queueing the photos. Each row has the ctime, sidecars, folder, directory and name."""
     with db.transaction():
@@ -222,25 +187,6 @@ def _depart(db: Database, photo: Photo, is_gone: bool) -> None:
         leftovers.add_expected(db, photo.path, picture)
 
 
-def set_passed_over(
-    db: Database, folder: Folder, counts: Mapping[bytes, Mapping[str, int] | None], everywhere: bool
-) -> None:
-    """Store how many files of each suffix are no photos, by directory. None stands for an unchanged directory.
-
-    `everywhere` says that the whole folder was listed, so that a directory which is not in `counts` is gone.
-    """
-    old = dict(db.execute("SELECT directory, counts FROM passed_over WHERE folder_id = ?", (folder.id,)).fetchall())
-    new = {directory: json.dumps(kinds, sort_keys=True) for directory, kinds in counts.items() if kinds}
-    new |= {directory: kinds for directory, kinds in old.items() if counts.get(directory, {}) is None}
-    with db.transaction():
-        for directory in (old.keys() if everywhere else old.keys() & counts.keys()) - new.keys():
-            db.execute("DELETE FROM passed_over WHERE folder_id = ? AND directory = ?", (folder.id, directory))
-            if directory not in counts:  # so that it is counted again if it comes back
-                db.execute("DELETE FROM listings WHERE folder_id = ? AND directory = ?", (folder.id, directory))
-        rows = [(folder.id, *row) for row in new.items() - old.items()]
-        db.executemany("INSERT OR REPLACE INTO passed_over VALUES (?, ?, ?)", rows)
-
-
 def same_shot(db: Database, photo: Photo) -> list[tuple[str, int]]:
     """The name and picture of the other photos beside this one that have its stem and its time of capture."""
     stem = os.fsencode(photo.path.stem)
@@ -268,52 +214,6 @@ def decided_with_similar_name(db: Database, photo: Photo) -> list[str]:
     JOIN pictures ON pictures.id = other.picture_id WHERE own.id = ? AND other.name > ? AND other.name < ?
     AND EXISTS (SELECT 1 FROM marks WHERE marks.fingerprint = pictures.fingerprint) LIMIT 5"""
     return [picture for stem in sorted(stems) for picture in db.column(sql, photo.id, stem + b".", stem + b"/")]
-
-
-def file_tags(db: Database, photo: Photo) -> list[list[str]] | None:
-    """Other programs' tags on a photo when it was last read, or None if it never was."""
-    text = db.value("SELECT heard FROM photos WHERE id = ?", photo.id)
-    return json.loads(text) if text else None
-
-
-def take_departed(db: Database, photo: Photo, pictures: Iterable[str]) -> list[list[str]] | None:
-    """Remove and return the imported tags of the departed photo that this one most likely was before it moved.
-
-    It must have shown one of these `pictures`, and the same file name is preferred. The tags are as in `file_tags`.
-    """
-    row = db.execute(
-        """SELECT picture_id, name, heard FROM departed JOIN pictures ON id = picture_id
-        WHERE fingerprint IN (SELECT value FROM json_each(?)) ORDER BY name = ? DESC""",
-        (json.dumps(list(pictures)), os.fsencode(photo.path.name)),
-    ).fetchone()
-    if row:
-        db.execute("DELETE FROM departed WHERE (picture_id, name) = (?, ?)", row[:2])
-    return json.loads(row["heard"]) if row and row["heard"] else None
-
-
-def heard_in_copies(db: Database, photo: Photo, picture: int) -> list[list[str]]:
-    """The tags that were imported from the other photos of this picture, each as [carrier, claim, name]."""
-    texts = db.column("SELECT heard FROM photos WHERE picture_id = ? AND id != ? AND heard != '[]'", picture, photo.id)
-    return [tag for text in texts for tag in json.loads(text)]
-
-
-def named_by_others(db: Database, name: str, only_embedded: bool = False) -> list[str]:
-    """The photos on whose faces another program has put this name."""
-    sql = "SELECT path, directory, name, heard FROM photos JOIN folders ON folders.id = folder_id WHERE heard != '[]'"
-    return sorted(
-        path_of(*row[:3])
-        for row in db.execute(sql)
-        if any(
-            names.key(tagged_name) == names.key(name) and (carrier == EMBEDDED or not only_embedded)
-            for carrier, _, tagged_name in json.loads(row[3])
-        )
-    )
-
-
-def set_heard(db: Database, photo: Photo, tags: list[list[str]], has_record: bool, record_in_photo: bool) -> None:
-    """Store the tags just imported from a photo, and whether any of its files, or the photo itself, has our record."""
-    sql = "UPDATE photos SET (heard, has_record, record_in_photo) = (?, ?, ?) WHERE id = ?"
-    db.execute(sql, (json.dumps(tags), has_record, record_in_photo, photo.id))
 
 
 def readable(db: Database) -> Iterator[Photo]:
@@ -348,34 +248,6 @@ def of_picture(db: Database, fingerprint: str) -> list[Photo]:
     return [from_row(row) for row in rows]
 
 
-def failed(db: Database) -> list[Photo]:
-    return [from_row(row) for row in db.execute(f"{SELECT} WHERE status IN ('failed', 'unreadable')")]
-
-
-def read_again(db: Database, some: Iterable[Photo]) -> None:
-    """Queue these photos to be read again, and clear their errors."""
-    db.executemany("UPDATE photos SET status = 'pending', error = NULL WHERE id = ?", [(photo.id,) for photo in some])
-
-
-def demote_flood(db: Database, most: int) -> None:
-    """Move the new photos to the backlog if more than `most` wait. Only a few may go before it."""
-    if db.value("SELECT count(*) FROM photos WHERE status = 'pending' AND priority = ?", NEW) > most:
-        db.execute("UPDATE photos SET priority = ? WHERE status = 'pending' AND priority = ?", (BACKLOG, NEW))
-
-
-def next_pending(db: Database, now: float, least_priority: int, limit: int, but: Iterable[int]) -> list[Photo]:
-    """The next photos to read, by priority and then the newest first, without the ids in `but`.
-
-    A photo that is due within a minute waits. A due time further ahead means that the clock was set back.
-    """
-    rows = db.execute(
-        f"""{SELECT} WHERE status = 'pending' AND priority >= ?1 AND offline IS NULL AND due NOT BETWEEN ?2 AND ?2 + 60
-        AND photos.id NOT IN (SELECT value FROM json_each(?4)) ORDER BY priority DESC, mtime_ns DESC LIMIT ?3""",
-        (least_priority, now, limit, json.dumps(list(but))),
-    )
-    return [from_row(row) for row in rows]
-
-
 def showing(db: Database, face: int) -> Photo | None:
     """A photo with this face, from a folder that is online if there is one."""
     row = db.execute(
@@ -400,48 +272,10 @@ def at(db: Database, path: Path) -> sqlite3.Row | None:
     return None
 
 
-def count_pending(db: Database) -> int:
-    """How many photos wait to be read, in the folders that are online."""
-    return int(db.value(f"SELECT count(*) {PENDING}", BACKLOG))
-
-
-def any_pending(db: Database, least_priority: int = BACKLOG) -> bool:
-    """Whether a photo of at least this priority waits to be read, in a folder that is online."""
-    return bool(db.value(f"SELECT 1 {PENDING} LIMIT 1", least_priority))
-
-
 def is_current(db: Database, photo: Photo) -> bool:
     """Whether the database still has this photo with the same path, stamp and sidecars."""
     row = db.execute(f"{SELECT} WHERE photos.id = ?", (photo.id,)).fetchone()
     return bool(row) and from_row(row)[:4] == photo[:4]
-
-
-def postpone(db: Database, photo: Photo, due: float) -> None:
-    """Queue a photo to be read again, but not before the time `due`."""
-    db.execute("UPDATE photos SET status = 'pending', due = ? WHERE id = ?", (due, photo.id))
-
-
-def set_failed(db: Database, photo: Photo, status: str, error: str) -> None:
-    """Record why a photo could not be read, and queue its files that may carry our record as leftovers."""
-    db.execute("UPDATE photos SET status = ?, error = ? WHERE id = ?", (status, error, photo.id))
-    paths = [photo.path.with_name(name) for name, _ in photo.sidecars]
-    if photo.record_in_photo:
-        paths.append(photo.path)
-    leftovers.add(db, paths)
-
-
-def set_done(
-    db: Database, photo: Photo, picture: int, description: bytes | None, times: tuple[float | None, float | None]
-) -> None:
-    """Record that a photo was read and which picture it shows. It is tagged once its faces are recognised.
-
-    `times` are those of capture, by the camera and by a sidecar.
-    """
-    db.execute(
-        """UPDATE photos SET (status, picture_id, description, camera_time, sidecar_time, retag)
-        = ('done', ?, ?, ?, ?, 2) WHERE id = ?""",
-        (picture, description, *times, photo.id),
-    )
 
 
 def set_description(db: Database, photo: Photo, description: bytes) -> None:

@@ -35,7 +35,7 @@ def next_to_tag(db: Database, namespace: str, limit: int) -> list[Photo]:
     return [from_row(row) for row in rows]
 
 
-def next_out_of_reach(db: Database, folder: Folder, limit: int) -> list[Photo]:
+def next_offline(db: Database, folder: Folder, limit: int) -> list[Photo]:
     """The next photos of an offline folder that are due for tagging and whose files have names."""
     rows = db.execute(
         f"""{SELECT} WHERE retag AND retag > 0 AND folder_id + 0 = ? AND picture_id IS NOT NULL
@@ -45,7 +45,7 @@ def next_out_of_reach(db: Database, folder: Folder, limit: int) -> list[Photo]:
     return [from_row(row) for row in rows]
 
 
-def set_out_of_reach(db: Database, photo: Photo, outdated: str | None) -> None:
+def defer_until_online(db: Database, photo: Photo, outdated: str | None) -> None:
     """Put off tagging a photo until its folder is online. `outdated` is set if its files say something stale."""
     db.execute("UPDATE photos SET retag = ?, outdated = ? WHERE id = ?", (WHEN_ONLINE, outdated, photo.id))
 
@@ -64,7 +64,7 @@ def set_tagged(db: Database, photo: Photo, outcome: TagOutcome) -> None:
     )
 
 
-def release(db: Database) -> None:
+def release_after_recognition(db: Database) -> None:
     """Make the photos due that waited for recognition to take their imported tags into account."""
     db.execute(f"UPDATE photos SET retag = {NOW} WHERE retag AND retag = {AFTER_RECOGNITION}")
 

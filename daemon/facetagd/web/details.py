@@ -43,7 +43,7 @@ def history() -> str:
 @routes.get("/progress")
 def progress() -> str:
     config = site().config()
-    report = status.read(visit().db, config, control.who_works(config.state_dir))
+    report = status.read(visit().db, config, control.current_runner(config.state_dir))
     failures = [*report["failures"], *report["write_failures"]]
     notices = list(problems(report | {"failures": [], "write_failures": []}))
     return render("progress.html", status=report, notices=notices, items=failures[number("skip") :][: PAGE + 1])

@@ -10,7 +10,7 @@ from facetagd.domain.pack import Pack
 from facetagd.labelling.sources.claims import Claims, Statement
 from facetagd.recognition.embedding_table import as_vectors
 from facetagd.recognition.shared_face import own_faces
-from facetagd.store import decisions, evidence, photos
+from facetagd.store import decisions, evidence, photo_queue, photos
 from facetagd.store.database import Database
 from facetagd.store.photos import Role
 
@@ -25,7 +25,7 @@ def read_references(db: Database, pack: Pack) -> list[str] | None:
     folder = next((folder for folder in photos.folders(db) if folder.role == Role.PEOPLE), None)
     if folder is None:
         return []
-    if folder.offline or photos.any_pending(db, photos.REFERENCE):
+    if folder.offline or photo_queue.any_pending(db, photos.REFERENCE):
         return None
     references, notices = _reference_photos(db, folder)
     with decisions.batch(db):

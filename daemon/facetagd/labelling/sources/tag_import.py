@@ -12,7 +12,7 @@ from facetagd.domain.geometry import Box
 from facetagd.domain.pack import Pack
 from facetagd.labelling import identities
 from facetagd.labelling.sources import record_import
-from facetagd.store import decisions, evidence, ledger, photos
+from facetagd.store import decisions, evidence, imported_tags, ledger
 from facetagd.store.database import Database
 from facetagd.store.evidence import Picture
 from facetagd.store.photos import Photo
@@ -21,7 +21,7 @@ from facetagd.xmp.regions import MWG
 from facetagd.xmp.strip import is_our_region
 
 # The decision that each verb makes
-THEIRS: dict[str, Kind] = {
+DECISION_FOR_NAME: dict[str, Kind] = {
     RegionVerb.NAMED: Kind.CONFIRM,
     RegionVerb.UNCLEAR: Kind.UNCLEAR,
     RegionVerb.RETURNED: Kind.RETURN,
@@ -68,8 +68,8 @@ class TagImport:
         """
         db = self._db
         packets = [(carrier, path, self._with_ledger(carrier, path, tags)) for carrier, path, tags in packets]
-        at_this_path = photos.file_tags(db, photo)
-        before = at_this_path if shown_before in self._places else photos.take_departed(db, photo, self._places)
+        at_this_path = imported_tags.of_photo(db, photo)
+        before = at_this_path if shown_before in self._places else imported_tags.take_departed(db, photo, self._places)
         known = [
             ImportedName(carrier, placed)
             for carrier, claim, name in before or ()
@@ -81,14 +81,18 @@ class TagImport:
         self._act_on(statements, None if before is None else [imported.statement for imported in known])
         if before is None:
             self._compare_with_copies(photo, statements)
-        now = [ImportedName(carrier, statement) for carrier, _, statement in statements if statement.verb in THEIRS]
+        now = [
+            ImportedName(carrier, statement)
+            for carrier, _, statement in statements
+            if statement.verb in DECISION_FOR_NAME
+        ]
         now += self._still_standing(known, now, statements, {carrier for carrier, _, _ in packets})
         has_our_names = any(file_tags.has_record for carrier, _, file_tags in packets if carrier == EMBEDDED)
         tags = [[carrier, self._claim(statement), statement.name] for carrier, statement in now]
-        photos.set_heard(db, photo, tags, any(file_tags.has_record for _, _, file_tags in packets), has_our_names)
+        imported_tags.save(db, photo, tags, any(file_tags.has_record for _, _, file_tags in packets), has_our_names)
         return has_our_names
 
-    def hear_leftover(self, path: Path, file_tags: FileTags) -> None:
+    def import_leftover(self, path: Path, file_tags: FileTags) -> None:
         """Import the tags of a sidecar that no longer lies beside a readable photo."""
         self._act_on(list(self._statements([(SIDECAR, path, file_tags)])), None)
 
@@ -170,15 +174,17 @@ class TagImport:
         With `known` None, the file may be an old one that has moved, or a copy, so every name that was ever imported
         for the picture counts as known.
         """
-        if known is None and any(statement.verb in THEIRS for _, _, statement in statements):
+        if known is None and any(statement.verb in DECISION_FOR_NAME for _, _, statement in statements):
             known = self._ever_claimed()
         for _, path, statement in statements:
             face, verb, name = statement
             if verb in EDITS and not self._has_acted_since_writing(path, face):
                 self._doubt_or_reject(EDITS[verb], face, name)
-            elif verb in THEIRS and known is not None and not _is_among(statement, known):
+            elif verb in DECISION_FOR_NAME and known is not None and not _is_among(statement, known):
                 person = identities.stated(self._db, self._pack, name, [face])
-                decisions.decide(self._db, THEIRS[verb], Source.VIEWER, [face], person, self._claim(statement))
+                decisions.decide(
+                    self._db, DECISION_FOR_NAME[verb], Source.VIEWER, [face], person, self._claim(statement)
+                )
                 known = [*known, statement]
 
     def _has_acted_since_writing(self, path: Path, face: int) -> bool:
@@ -223,7 +229,7 @@ class TagImport:
         blank -= {region.face for _, _, region in statements if region.verb != RegionVerb.BLANK}
         if not blank:
             return
-        for carrier, claim, name in photos.heard_in_copies(self._db, photo, self._picture.id):
+        for carrier, claim, name in imported_tags.of_copies(self._db, photo, self._picture.id):
             if carrier == SIDECAR and (statement := self._placed(claim, name)) and statement.face in blank:
                 self._doubt_or_reject(Kind.VANISH, statement.face, name)
 

@@ -17,7 +17,7 @@ from facetagd.pipeline.executors.interface import AnalysisExecutor, ModelSetup
 from facetagd.pipeline.executors.workers import TIME_LIMIT, Worker
 from facetagd.pipeline.hint_reader import HintReader
 from facetagd.pipeline.storing import store
-from facetagd.store import notes, photos
+from facetagd.store import notes, photo_queue, photos
 from facetagd.store.database import Database
 from facetagd.store.photos import Photo
 from facetagd.vision.download import ensure_models
@@ -76,7 +76,7 @@ class Analysis:
         if not (free := self._most_executors - len(tasks)):
             return
         taken = unstored | {photo.id for task in tasks for photo in task.photos}
-        due = photos.next_pending(self._db, time.time(), least_priority, free * BATCH, taken)
+        due = photo_queue.next_pending(self._db, time.time(), least_priority, free * BATCH, taken)
         for batch in itertools.islice(self._batches(due, math.ceil(len(due) / free)), free):
             executor = next((idle for idle in self._executors if not idle.task), None) or self._start_executor()
             try:
@@ -146,7 +146,7 @@ class Analysis:
         if isinstance(outcome, BaseException):
             reason = _reason(outcome)
             log.warning("Cannot read %s: %s.", photo.path, reason, extra=IN_STATUS)
-            photos.set_failed(self._db, photo, "unreadable" if isinstance(outcome, OSError) else "failed", reason)
+            photo_queue.set_failed(self._db, photo, "unreadable" if isinstance(outcome, OSError) else "failed", reason)
         else:
             store(self._db, self._pack, photo, outcome)
         notes.PHOTOS_EXAMINED.increment(self._db)

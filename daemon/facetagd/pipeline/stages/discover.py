@@ -14,7 +14,7 @@ from facetagd.fs.walk import Directory
 from facetagd.logs import IN_STATUS
 from facetagd.media.library_trees import trees
 from facetagd.media.listing import Found, Listing, Tree
-from facetagd.store import leftovers, notices, photos, retagging
+from facetagd.store import leftovers, listings, notices, photo_queue, photos, retagging
 from facetagd.store.database import Database
 from facetagd.store.notices import Topic
 from facetagd.store.photos import Folder, PhotoStatus, Role
@@ -52,7 +52,7 @@ class Discovery:
             places = [(inner, deep) for path, deep in hints if (inner := tree.directory_of(path)) is not None]
             if places:
                 self._scan(folder, [WHOLE_FOLDER] if folder.offline else places, photos.NEW)
-        photos.demote_flood(self._db, FEW)
+        photo_queue.demote_new_if_many(self._db, FEW)
 
     def follow_emptied(self) -> None:
         """Drop the photos that were plainly moved out of a folder that is suddenly empty.
@@ -98,8 +98,8 @@ class Discovery:
             retagging.resume(self._db, folder)
         photos.set_identity(self._db, folder, _identity(folder.path))
         photos.remove(self._db, folder, scan.gone)
-        photos.set_digests(self._db, folder, scan.digests)
-        photos.set_passed_over(self._db, folder, scan.passed_over, everywhere=WHOLE_FOLDER in places)
+        listings.set_digests(self._db, folder, scan.digests)
+        listings.set_passed_over(self._db, folder, scan.passed_over, everywhere=WHOLE_FOLDER in places)
         return scan.problems
 
 
@@ -179,7 +179,7 @@ class _FolderScan:
     def _list_if_changed(self, opened: Directory) -> tuple[str, Listing | None]:
         """Return a directory's digest, and its listing unless the digest is the recorded one."""
         digest = self._tree.digest(opened)
-        if digest and digest == photos.digest(self._db, self._folder, os.fsencode(opened.path)):
+        if digest and digest == listings.digest(self._db, self._folder, os.fsencode(opened.path)):
             return digest, None
         return digest, self._tree.sort_out(opened)
 
@@ -222,7 +222,7 @@ class _FolderScan:
                 due = min(found.touched, now) + SETTLE
                 changed.append((self._folder.id, directory, name, *stamp, due, self._priority))
         if changed:
-            photos.set_pending(self._db, changed)
+            photo_queue.set_pending(self._db, changed)
         if restamped:
             photos.set_ctimes(self._db, restamped)
         self.gone |= {(directory, name) for name in recorded}

@@ -56,7 +56,7 @@ def _refresh(db: Database, folder: ReviewFolder, embeddings: Callable[[], Embedd
         conclusions.set_shown(db, group.id, shown, size)
         folder.write(
             folder.sheet(group.id),
-            contact_sheet.draw(group.id, [evidence.portrait(db, face) for face in shown], folder.signature),
+            contact_sheet.draw(group.id, [evidence.label_time_and_crop(db, face) for face in shown], folder.signature),
         )
     notes.SHEETS_VERSION.set(db, overview.version(db, folder))
 

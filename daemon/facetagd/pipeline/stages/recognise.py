@@ -13,7 +13,7 @@ from facetagd.config.schema import Config
 from facetagd.domain.pack import Pack
 from facetagd.pipeline import machine
 from facetagd.pipeline.executors.process import Process
-from facetagd.store import database, decisions, evidence, notes, notices, photos
+from facetagd.store import database, decisions, evidence, notes, notices, photo_queue, photos
 from facetagd.store.database import Database
 from facetagd.store.notes import Basis
 from facetagd.store.notices import Topic
@@ -54,7 +54,9 @@ class RecognitionSchedule:
         if finished:
             self._photos_since_pass += len(finished)
             has_new = any(photo.priority == photos.NEW for photo in finished)
-            self.request(Urgency.NOW if has_new and not photos.any_pending(self._db, photos.NEW) else Urgency.WHEN_IDLE)
+            self.request(
+                Urgency.NOW if has_new and not photo_queue.any_pending(self._db, photos.NEW) else Urgency.WHEN_IDLE
+            )
 
     def is_due(self, workers_busy: bool, importing: bool) -> bool:
         checkpoint = max(CHECKPOINT, (evidence.last_face(self._db) or 0) // FACES_A_PHOTO)
@@ -94,7 +96,7 @@ class RecognitionPasses:
             self.reload()
         db, basis = self._db, self._basis()
         clustered, before = notes.CLUSTERED.get(db), notes.CONCLUDED.get(db)
-        current: Basis = {**basis, "importing": photos.any_pending(db)}
+        current: Basis = {**basis, "importing": photo_queue.any_pending(db)}
         if not recluster and before == current:
             return
         count, afresh = 0, False

@@ -70,12 +70,12 @@ def advance(db: Database, config: Config, pack: Pack) -> bool:
             leftovers.drop(db, leftover.path)
         else:
             _LeftoverJob(db, config, pack, leftover).run()
-        if has_news(db):
+        if has_unconcluded_decisions(db):
             break
     return bool(batch)
 
 
-def has_news(db: Database) -> bool:
+def has_unconcluded_decisions(db: Database) -> bool:
     """Whether there are decisions or records that no recognition pass has taken in yet."""
     return recorded.any_waiting(db) or decisions.last_id(db) != notes.CONCLUDED.get(db)["last_decision"]
 
@@ -147,11 +147,11 @@ class _LeftoverJob:
         if is_unread and (picture := evidence.find_picture(db, record.picture, self._pack.namespace)):
             frame = seed.frame_of(packet, picture.frame) if _is_sidecar(self._path) else picture.frame
             with db.transaction():
-                TagImport(db, self._pack, picture).hear_leftover(
+                TagImport(db, self._pack, picture).import_leftover(
                     self._path, read_file_tags(packet, record.picture, frame)
                 )
                 leftovers.set_read(db, self._leftover)
-            if has_news(db):
+            if has_unconcluded_decisions(db):
                 return
         self._change = self._deletion(stamp, record.picture) or self._plan(stamp, wanted)
         if self._change and self._config.write.dry_run:
@@ -183,7 +183,7 @@ class _LeftoverJob:
     def _plan(self, stamp: Stamp, wanted: Wanted) -> plan.FileChange | None:
         path, is_sidecar = self._path, _is_sidecar(self._path)
         if self._untagged and not wanted.has_names:
-            earlier = ledger.earlier_forms(self._db, {wanted.picture}, path, embedded=not is_sidecar)
+            earlier = ledger.replaced_xmp(self._db, {wanted.picture}, path, embedded=not is_sidecar)
             if is_sidecar:
                 return plan.untag_sidecar(path, stamp, wanted, earlier, Holder.LEFTOVER)
             return plan.untag_photo(path, stamp, wanted, earlier)

@@ -17,7 +17,7 @@ from facetagd.fs.files import Stamp
 from facetagd.logs import IN_STATUS
 from facetagd.media.registry import is_jpeg, is_raw
 from facetagd.pipeline import wanted_tags, writing
-from facetagd.store import decisions, evidence, ledger, notes, photos, retagging
+from facetagd.store import decisions, evidence, imported_tags, ledger, notes, photos, retagging
 from facetagd.store.database import Database
 from facetagd.store.photos import Photo, Role
 from facetagd.store.retagging import TagOutcome
@@ -44,7 +44,7 @@ class TagWriter:
         """`on_changed` is called for a photo that has changed on disk since it was read."""
         self._db, self._config, self._on_changed = db, config, on_changed
         self.is_due = False
-        writing.clear_up(db)
+        writing.settle_unfinished(db)
         with db.transaction():
             if notes.WRITE_SETTINGS.set(db, [config.write.target, config.write.dry_run, sorted(config.viewers)]):
                 retagging.retag_all(db)
@@ -81,11 +81,13 @@ def _tag_batch(db: Database, config: Config, on_changed: Callable[[Photo], None]
 def _check_out_of_reach(db: Database, config: Config) -> bool:
     """Work out from the ledger which files in offline folders still say something that was taken back."""
     for folder in (folder for folder in photos.folders(db) if folder.offline and folder.role == Role.LIBRARY):
-        if batch := retagging.next_out_of_reach(db, folder, 10 * BATCH):
+        if batch := retagging.next_offline(db, folder, 10 * BATCH):
             with db.transaction():
                 for photo in batch:
                     reason = f"{photo.path}: its folder is offline ({folder.offline}). Mount it, or correct the config"
-                    retagging.set_out_of_reach(db, photo, reason if _PhotoJob(db, config, photo).is_behind() else None)
+                    retagging.defer_until_online(
+                        db, photo, reason if _PhotoJob(db, config, photo).is_behind() else None
+                    )
             return True
     return False
 
@@ -100,7 +102,7 @@ class _PhotoJob:
         self._wanted = replace(wanted_tags.for_picture(db, picture), needed=viewers.needed_by(config.viewers))
         self._has_names = self._wanted.has_names
         # Only a photo in which another program has named someone can have a name to overrule.
-        self._may_overrule = self._wanted.may_overrule and bool(photos.file_tags(db, photo))
+        self._may_overrule = self._wanted.may_overrule and bool(imported_tags.of_photo(db, photo))
         self._untag = not (self._has_names or self._may_overrule) and notes.IS_UNTAGGED.get(db)
         self._errors: list[str] = []
         self._outdated: list[str] = []
@@ -135,7 +137,7 @@ class _PhotoJob:
             paths.append(photo.path)
         to_overrule = [
             name
-            for _, _, name in photos.file_tags(self._db, photo) or ()
+            for _, _, name in imported_tags.of_photo(self._db, photo) or ()
             if any(gives_way(name, tag) for tag in self._wanted.tags)
         ]
         return any(self._is_behind(wanted_tags.for_file(self._db, self._wanted, path)) for path in paths) or any(
@@ -238,7 +240,7 @@ class _PhotoJob:
     def _earlier(self, path: Path) -> list[bytes]:
         """The file's earlier forms in the ledger, from which `untag` restores it."""
         pictures = {self._wanted.picture, *self._wanted.edited_from}
-        return ledger.earlier_forms(self._db, pictures, path, embedded=path == self._photo.path)
+        return ledger.replaced_xmp(self._db, pictures, path, embedded=path == self._photo.path)
 
     def _carry_out(self, change: plan.FileChange | None) -> None:
         """Write a planned change and note the file's new stamp. A dry run only logs it."""
