@@ -9,6 +9,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 from collections import Counter
@@ -29,7 +30,9 @@ from facetagd.recognition.embedding_table import EmbeddingTable
 from facetagd.recognition.grouper import Grouper
 from facetagd.store import database, notes
 from measure import SHARED, facetagd, run, tool, use_shared_models
-from owner import answer, fetch, page_of
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
+from scripted_owner import answer, fetch, page_of
 
 
 def scanned(work: Path, name: str, *options: object) -> Path:

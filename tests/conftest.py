@@ -17,6 +17,16 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+MARKS_BY_FIXTURE = {"library": ["slow"], "real": ["slow"], "released": ["slow"], "browser": ["slow", "browser"]}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        for mark in {mark for fixture in item.fixturenames for mark in MARKS_BY_FIXTURE.get(fixture, ())}:
+            item.add_marker(mark)
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item, call):
     report = yield

@@ -129,6 +129,7 @@ def test_progress_is_a_bar_on_a_terminal_and_plain_lines_in_a_log(library):
     assert re.search(r"━.* of 60, [\d.]+ a second, 0:00:\d\d left", screen.decode())
 
 
+@pytest.mark.slow
 def test_the_demo_tells_the_whole_story(models, tmp_path):
     assert re.search(r"Grace Hopper at x, y, w, h = 0\.6\d+, 0\.3", facetagd("demo", tmp_path / "demo").stdout)
     assert names_in(tmp_path / "demo" / "photos" / "new.jpg.xmp") == ["Grace Hopper"]

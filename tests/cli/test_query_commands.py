@@ -179,6 +179,7 @@ def test_explain_says_why_a_name_is_missing(family):
     assert "Check the path" in family.command("explain", "missing.jpg", expect=1).stderr
 
 
+@pytest.mark.slow
 def test_compare_needs_no_library(models, tmp_path):
     for name, people in {"a": ["grace"], "b": ["eileen", "grace"], "c": ["eileen"], "d": []}.items():
         save(scene(*people, seed=ord(name)), tmp_path / f"{name}.jpg")

@@ -43,6 +43,7 @@ def test_overlap_is_symmetric_and_bounded(a, b):
     assert a.overlap(b) <= a.overlap(a) + 1e-9 == pytest.approx(1)
 
 
+@pytest.mark.viewer
 @pytest.mark.parametrize("orientation", range(1, 9))
 def test_the_stored_frame_is_lightrooms(samples, orientation):
     first, turned = (

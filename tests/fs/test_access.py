@@ -91,6 +91,8 @@ def without_posix_acls():
         yield
 
 
+@pytest.mark.root
+@pytest.mark.slow
 @reusing_folder
 @given(setups, setups)
 @example((OWNER, FAMILY, 0o644, [f"u:{RELATIVE}:-"], None), (OWNER, FAMILY, 0o604, [], None))
@@ -107,6 +109,8 @@ def test_narrowing_takes_the_extra_readers_and_adds_none(folder, photo_setup, si
     assert not access.narrow(sidecar, photo)
 
 
+@pytest.mark.root
+@pytest.mark.slow
 @reusing_folder
 @given(setups, writers, st.none() | setups)
 def test_sharing_gives_no_extra_reader_and_leaves_nothing_to_narrow(folder, photo_setup, writer, existing):
@@ -119,6 +123,7 @@ def test_sharing_gives_no_extra_reader_and_leaves_nothing_to_narrow(folder, phot
     assert writer != (0,) or readers(sidecar) == readers(photo)
 
 
+@pytest.mark.root
 @pytest.mark.parametrize("mode", [0o600, 0o640, 0o604, 0o644])
 def test_sharing_on_a_file_system_without_acls_gives_no_extra_reader(folder, mode):
     photo, sidecar = make(folder / "a.jpg", OWNER, FAMILY, mode), folder / "a.jpg.xmp"
@@ -129,6 +134,7 @@ def test_sharing_on_a_file_system_without_acls_gives_no_extra_reader(folder, mod
     assert mode != 0o644 or mode_of(sidecar) == 0o644
 
 
+@pytest.mark.root
 @pytest.mark.parametrize("owner", [(OWNER, FAMILY), (DAEMON, DAEMON)])
 @pytest.mark.parametrize("mode", [0o600, 0o640])
 def test_narrowing_leaves_the_photos_readers(folder, owner, mode):
@@ -138,6 +144,7 @@ def test_narrowing_leaves_the_photos_readers(folder, owner, mode):
     assert readers(sidecar) == readers(photo) | owners(sidecar)
 
 
+@pytest.mark.root
 def test_narrowing_another_users_sidecar_or_a_link_is_refused_only_when_it_is_needed(folder):
     photo, sidecar = make(folder / "a.jpg", OWNER, FAMILY, 0o644), make(folder / "a.jpg.xmp", OWNER, FAMILY, 0o644)
     (link := folder / "a.xmp").symlink_to(sidecar)
@@ -151,6 +158,7 @@ def test_narrowing_another_users_sidecar_or_a_link_is_refused_only_when_it_is_ne
     assert mode_of(sidecar) == 0o644
 
 
+@pytest.mark.root
 def test_the_signature_follows_owner_group_mode_and_acl_and_nothing_else(folder):
     variants = [
         (OWNER, FAMILY, 0o640),
@@ -305,11 +313,13 @@ def fill(review):
     return [review.path, review.path / "STATUS.txt", review.sheet("g1")]
 
 
+@pytest.mark.root
 def test_the_default_review_folder_is_private_to_the_configs_owner(folder):
     found = [(path.stat().st_uid, mode_of(path)) for path in fill(review_folder(folder))]
     assert found == [(OWNER, 0o700), (OWNER, 0o600), (OWNER, 0o600)]
 
 
+@pytest.mark.root
 def test_a_chosen_review_folder_has_the_configs_readers(folder):
     review = review_folder(folder, "review: {sheets_dir: sheets}")
     paths = fill(review)
@@ -317,6 +327,7 @@ def test_a_chosen_review_folder_has_the_configs_readers(folder):
     assert [mode_of(path) for path in paths] == [0o755, 0o644, 0o644]
 
 
+@pytest.mark.root
 def test_a_default_review_folder_that_was_left_readable_is_tightened(folder):
     paths = fill(review_folder(folder, "review: {sheets_dir: review}"))
     subprocess.run(["setfacl", "-m", f"u:{STRANGER}:rX", *paths], check=True)
@@ -326,6 +337,7 @@ def test_a_default_review_folder_that_was_left_readable_is_tightened(folder):
     assert (theirs.stat().st_uid, mode_of(theirs)) == (RELATIVE, 0o644)
 
 
+@pytest.mark.root
 def test_a_link_in_place_of_the_review_folder_or_its_status_is_not_followed(folder):
     review, elsewhere = review_folder(folder), folder / "elsewhere"
     elsewhere.mkdir()

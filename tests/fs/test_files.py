@@ -38,6 +38,7 @@ def give_away(photo, mode):
     photo.chmod(mode)
 
 
+@pytest.mark.root
 def test_a_replaced_file_keeps_its_owner_mode_and_attributes(photo):
     give_away(photo, 0o640)
     os.setxattr(photo, "user.colour", b"red")
@@ -47,6 +48,7 @@ def test_a_replaced_file_keeps_its_owner_mode_and_attributes(photo):
     assert os.getxattr(photo, "user.colour") == b"red"
 
 
+@pytest.mark.root
 def test_a_file_is_not_replaced_by_a_user_who_would_become_its_owner(photo):
     give_away(photo, 0o666)
     with acting_as(DAEMON), pytest.raises(PermissionError, match="belongs to another user"):
@@ -54,6 +56,7 @@ def test_a_file_is_not_replaced_by_a_user_who_would_become_its_owner(photo):
     assert [path.read_bytes() for path in photo.parent.iterdir()] == [b"photo"]
 
 
+@pytest.mark.root
 @pytest.mark.parametrize("mode", [0o600, 0o640, 0o644, 0o755])
 @pytest.mark.parametrize("writer", [(0,), (DAEMON, FAMILY), (DAEMON,)])
 def test_a_new_sidecar_has_exactly_its_photos_readers(photo, mode, writer):
@@ -65,6 +68,7 @@ def test_a_new_sidecar_has_exactly_its_photos_readers(photo, mode, writer):
     assert not sidecar.stat().st_mode & 0o111
 
 
+@pytest.mark.root
 def test_an_acl_is_kept_and_passed_to_the_sidecar(photo):
     need_program("setfacl")
     give_away(photo, 0o600)

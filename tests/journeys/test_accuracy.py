@@ -45,6 +45,7 @@ def test_faces_are_found_in_crowds(library):
     assert found["found"] >= 0.895 and found["false_faces"] <= 13
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("kind", "options", "least"), [("lfw", ["--photos", "600"], 0.95), ("fgnet", [], 0.75)])
 def test_an_owner_who_answers_the_page_in_order_names_the_most_photographed(models, tmp_path, kind, options, least):
     subprocess.run([sys.executable, need_shared() / "tools" / "make_library.py", kind, tmp_path, *options], check=True)
@@ -52,6 +53,7 @@ def test_an_owner_who_answers_the_page_in_order_names_the_most_photographed(mode
     assert point.wrong == 0 and point.named >= least
 
 
+@pytest.mark.slow
 def test_compare_is_right_on_pairs_of_portraits(models):
     rng, config = random.Random(0), Config.model_construct(folders=())
     analysis = UnstoredAnalysis(config, config.models.load())

@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 
-import asking
+import known_answers
 from facetagd.domain.geometry import Box
 from support import SHARED, area_box, exiftool, need_program, snapshot
 
@@ -47,6 +47,7 @@ def test_a_scan_finds_and_names_the_faces_and_a_second_does_nothing(album):
     assert snapshot(album.root / "review") == review
 
 
+@pytest.mark.viewer
 @pytest.mark.parametrize("target", ["sidecar", "embedded"])
 def test_digikam_and_exiftool_show_each_name_once_on_its_face(album, target):
     need_program("digikam")
@@ -91,7 +92,7 @@ def test_digikam_and_exiftool_show_each_name_once_on_its_face(album, target):
 
 def test_examples_find_their_person_and_the_graph_has_the_true_pairs(album):
     album.scan()
-    shares = list(asking.enrolled(album.root, fewest=4))
+    shares = list(known_answers.enrolled(album.root, fewest=4))
     assert len(shares) >= 3 and min(map(min, shares)) >= 0.97
-    assert all(asking.absent(album.root, 3))
-    assert all(share.precision >= 0.98 and share.recall >= 0.95 for share in asking.pairs(album.root))
+    assert all(known_answers.absent(album.root, 3))
+    assert all(share.precision >= 0.98 and share.recall >= 0.95 for share in known_answers.pairs(album.root))

@@ -102,6 +102,7 @@ def test_kill_9_at_random_moments(filled, undisturbed, tmp_path_factory):
     ]
 
 
+@pytest.mark.root
 @pytest.mark.parametrize("leave", [0, 30_000])
 def test_a_full_disk_under_the_photos(filled, undisturbed, leave):
     with small_disk(filled.photos, 20):
@@ -115,6 +116,7 @@ def test_a_full_disk_under_the_photos(filled, undisturbed, leave):
         assert outcome(filled) == undisturbed
 
 
+@pytest.mark.root
 @pytest.mark.parametrize("leave", [0, 400_000, 1_500_000])
 def test_a_full_disk_under_the_state(filled, undisturbed, leave):
     with small_disk(filled.state, 20):
@@ -125,6 +127,7 @@ def test_a_full_disk_under_the_state(filled, undisturbed, leave):
         assert outcome(filled) == undisturbed
 
 
+@pytest.mark.root
 def test_a_read_only_folder(filled, undisturbed):
     with small_disk(filled.photos, 20):
         subprocess.run(["mount", "-o", "remount,ro", filled.photos], check=True)
@@ -134,6 +137,7 @@ def test_a_read_only_folder(filled, undisturbed):
         assert outcome(filled) == undisturbed
 
 
+@pytest.mark.root
 def test_a_daemon_follows_an_unmount_and_a_remount(named):
     with small_disk(named.photos, 5):
         shutil.copytree(named.photos, named.root / "disk")
@@ -281,6 +285,7 @@ def test_a_daemon_with_its_models_opens_no_network_connection(named):
     assert "AF_UNIX" in trace.read_text() and "AF_INET" not in trace.read_text()
 
 
+@pytest.mark.root
 def test_the_state_folder_is_private_and_stays_its_users(named):
     named.state.chmod(0o755)
     named.command("scan")

@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import pytest
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule, run_state_machine_as_test
@@ -466,6 +467,7 @@ class Life(RuleBasedStateMachine):
                 assert person not in rejected and confirmed in (None, person), path
 
 
+@pytest.mark.slow
 def test_the_files_say_what_the_latest_decisions_say(in_process, graphs):
     need_shared()
     Life.graphs = graphs

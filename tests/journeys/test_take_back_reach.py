@@ -45,6 +45,7 @@ def scatter(library):
     return photos, inbox, library.root / "dropped"
 
 
+@pytest.mark.viewer
 @pytest.mark.parametrize("verb", TAKE_BACKS)
 def test_no_file_keeps_the_name(named, verb):
     folders = scatter(named)

@@ -24,6 +24,7 @@ def known(library):
     return library
 
 
+@pytest.mark.viewer
 @pytest.mark.parametrize(
     ("viewer", "tag", "value"),
     [
@@ -54,6 +55,7 @@ def test_status_counts_what_a_viewer_cannot_show_and_the_owner_must_choose_embed
     assert (known.status()["not_shown"], known.status()["notices"]) == ({"immich": 0, "synology": 1, "piwigo": 2}, [])
 
 
+@pytest.mark.viewer
 def test_exifr_reads_the_regions_as_pigallery2_does(known):
     if not EXIFR.is_dir():
         pytest.skip(f"needs exifr: npm install --prefix {sys.prefix} exifr")
@@ -76,6 +78,7 @@ def test_exifr_reads_the_regions_as_pigallery2_does(known):
         assert all(0 < region["Area"][side] < 1 for region in holder["RegionList"] for side in "xywh")
 
 
+@pytest.mark.viewer
 def test_digikam_sees_names_in_png_webp_and_beside_a_phones_nameless_regions(known, samples):
     need_program("digikam"), need_shared()
     known.configure(viewers=["digikam", "windows"], write={"target": "embedded"})
@@ -92,6 +95,8 @@ def test_digikam_sees_names_in_png_webp_and_beside_a_phones_nameless_regions(kno
     assert known.tags() == {}
 
 
+@pytest.mark.slow
+@pytest.mark.viewer
 def test_digikam_shows_a_face_once_when_we_add_a_schema_to_another_programs_box(tmp_path):
     need_program("digikam"), need_shared()
     rng, raw_pairs = random.Random(0), 0

@@ -92,6 +92,7 @@ def test_untag_restores_every_byte_and_nothing_is_tagged_until_the_owner_says_so
     assert names_in(library.photos / "new.jpg") == ["Amazing Grace"]
 
 
+@pytest.mark.viewer
 def test_untag_keeps_what_others_added_since(named):
     need_program("exiftool")
     named.configure(write={"target": "embedded"})

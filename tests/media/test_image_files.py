@@ -43,6 +43,7 @@ def test_the_date_of_capture_is_read(tmp_path, suffix):
     assert ImageFile(path.read_bytes()).taken == 1_000_000_000
 
 
+@pytest.mark.viewer
 @pytest.mark.parametrize("suffix", SUFFIXES)
 def test_the_fingerprint_follows_the_picture_and_not_its_metadata(tmp_path, suffix):
     need_program("exiftool")
@@ -122,6 +123,7 @@ def test_only_heif_and_avif_give_their_xmp(tmp_path, suffix):
     assert ImageFile(data).xmp == (b"" if suffix in ("heic", "avif") else None)
 
 
+@pytest.mark.viewer
 @pytest.mark.parametrize(
     "name",
     [

@@ -42,6 +42,7 @@ def test_housekeeping_excluded_and_own_folders_are_passed_over(library):
     assert library.tags() == {"x/a.jpg.xmp": ["Ann"]}
 
 
+@pytest.mark.viewer
 def test_a_moved_copied_or_rated_photo_is_not_analysed_again(named):
     need_program("exiftool")
     analysed, face = named.status()["analysed"], named.face("grace.jpg")

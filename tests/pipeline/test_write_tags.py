@@ -35,6 +35,7 @@ def test_a_dry_run_shows_what_would_change_and_changes_nothing(known):
     assert known.tags() == {"a.jpg.xmp": ["Grace"]}
 
 
+@pytest.mark.viewer
 def test_a_new_sidecar_shows_what_the_photo_says_of_itself_but_no_dates(known):
     need_program("exiftool")
     path = known.add("a.jpg", "grace")

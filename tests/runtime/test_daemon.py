@@ -247,9 +247,10 @@ def test_sigterm_ends_a_sleeping_process_whichever_of_its_threads_gets_it(named,
     process.wait(5)
 
 
+@pytest.mark.root
 def test_an_idle_daemon_touches_no_file(named):
     need_program("strace"), need_root()
-    code = "import facetagd.service.daemon as d, facetagd.cli.main as m; d.LINGER = 3 * d.GATHER; m.main()"
+    code = "import facetagd.runtime.daemon as d, facetagd.cli.main as m; d.LINGER = 3 * d.GATHER; m.main()"
     alone = ["unshare", "--mount"]  # other tests mount things, which a daemon must notice
     with subprocess.Popen([*alone, sys.executable, "-c", code, "run", "--config", named.file]) as daemon:
         try:

@@ -72,6 +72,7 @@ def test_the_starter_config_keeps_any_folder_name_and_each_of_its_lines_can_be_s
         assert parse(version.encode(), Path("/config.yaml")).folders == (Path(f"/nowhere/x{name}x"),)
 
 
+@pytest.mark.root
 def test_init_installs_a_unit_with_the_right_paths_and_user(tmp_path):
     need_root(), need_program("systemd-analyze")
     (photos := tmp_path / 'our 100% "photos" $HOME').mkdir()
@@ -148,6 +149,7 @@ def test_doctor_reports_a_database_on_fuse_but_not_photos(tmp_path, monkeypatch,
     assert [(finding.level, remedy in finding.remedy) for finding in found] == ([("problem", True)] if remedy else [])
 
 
+@pytest.mark.root
 @pytest.mark.parametrize("folder", ["share", "share/photos"])
 def test_doctor_names_the_group_that_would_give_access(folder):
     need_root()
@@ -213,6 +215,7 @@ def test_the_containers_first_start_writes_a_config_and_a_status_file(library):
     assert daemon.returncode == 0 and load(home / "config.yaml").review.listen is None
 
 
+@pytest.mark.root
 def test_the_container_runs_as_the_owner_of_its_folder_or_else_of_the_photos():
     need_root()
     with tempfile.TemporaryDirectory() as scratch:

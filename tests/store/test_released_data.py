@@ -32,12 +32,13 @@ def states(faces):
 def released(tmp_path_factory, models):
     """A library with every kind of decision, a copy of it, and what that version said of it."""
     need_shared(), need_program("git")
-    archive = subprocess.run(["git", "-C", CHECKOUT, "archive", RELEASE, "daemon"], capture_output=True)
+    archive = subprocess.run(["git", "-C", CHECKOUT, "archive", RELEASE, "daemon", "models"], capture_output=True)
     if archive.returncode:
         pytest.skip(f"needs the commit {RELEASE} in the repository's history")
     code, root = tmp_path_factory.mktemp("code"), tmp_path_factory.mktemp("released") / "library"
     with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as tar:
         tar.extractall(code, filter="data")
+    (code / "models").rename(code / "daemon" / "facetagd_packs")  # with its own manifests
     root.mkdir()
     library = RealLibrary(root, tmp_path_factory.mktemp("graphs"))
 
@@ -80,6 +81,7 @@ def upgraded(released):
     return library
 
 
+@pytest.mark.viewer
 @pytest.mark.parametrize("kept", ["all", "the journal", "a backup of the journal"])
 def test_it_opens_whole_is_brought_up_to_date_once_and_untag_is_exact(released, upgraded, kept):
     _, copy, original, faces = released

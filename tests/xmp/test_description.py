@@ -31,6 +31,7 @@ def captioned(named):
     return named.photos / "grace.jpg", named.photos / "grace.jpg.xmp"
 
 
+@pytest.mark.viewer
 @pytest.mark.parametrize("copied", ["-xmp", "-xmp:all"], ids=["with our record", "without it"])
 def test_untag_keeps_a_photos_own_description_after_our_sidecar_was_saved_into_it(named, captioned, copied):
     photo, sidecar = captioned
@@ -42,6 +43,7 @@ def test_untag_keeps_a_photos_own_description_after_our_sidecar_was_saved_into_i
     assert (described(photo), names_in(photo), sidecar.exists()) == (before, [], False)
 
 
+@pytest.mark.viewer
 @pytest.mark.parametrize("then", ["scan", "untag", "move"])
 def test_what_has_left_the_photo_stays_in_the_sidecar(named, captioned, then):
     photo, sidecar = captioned
@@ -56,6 +58,7 @@ def test_what_has_left_the_photo_stays_in_the_sidecar(named, captioned, then):
     assert [caption, rating, creator] == [before[0], before[1], before[3]] and "Birthday" in keywords
 
 
+@pytest.mark.viewer
 def test_a_keyword_that_leaves_the_photo_stays_and_a_changed_caption_is_followed(named, captioned):
     photo, sidecar = captioned
     run_exiftool("-XMP:Subject+=Rome", photo)
@@ -65,6 +68,7 @@ def test_a_keyword_that_leaves_the_photo_stays_and_a_changed_caption_is_followed
     assert described(sidecar)[0] == "Corrected" and sorted(described(sidecar)[2]) == ["Birthday", "Grace", "Rome"]
 
 
+@pytest.mark.viewer
 @pytest.mark.parametrize("touched", [False, True])
 def test_a_stripped_location_leaves_a_sidecar_that_no_other_program_has_touched(named, captioned, touched):
     photo, sidecar = captioned
@@ -77,6 +81,7 @@ def test_a_stripped_location_leaves_a_sidecar_that_no_other_program_has_touched(
     assert ["exif:GPSLatitude" in packet_of(sidecar), "photoshop:City" in packet_of(sidecar)] == [touched, touched]
 
 
+@pytest.mark.viewer
 def test_a_caption_does_not_pass_to_another_photo_that_takes_the_name(real):
     run_exiftool("-XMP:Description=The first", real.photos / "tony1.jpg")
     real.scan()
@@ -85,6 +90,7 @@ def test_a_caption_does_not_pass_to_another_photo_that_takes_the_name(real):
     assert (real.name("tony1.jpg"), described(real.photos / "tony1.jpg.xmp")[0]) == ("Tony", None)
 
 
+@pytest.mark.viewer
 @pytest.mark.parametrize("tag", ["-IPTC:Keywords=Holiday", "-EXIF:XPKeywords=Holiday"])
 @pytest.mark.parametrize("viewers", [[], ["digikam", "piwigo"]])
 def test_embedding_hides_no_older_keyword_and_untag_is_exact(named, tag, viewers):
@@ -98,6 +104,7 @@ def test_embedding_hides_no_older_keyword_and_untag_is_exact(named, tag, viewers
     assert photo.read_bytes() == before
 
 
+@pytest.mark.viewer
 def test_a_keyword_that_we_copied_within_a_photo_stays_once_it_is_the_last(named):
     run_exiftool("-IPTC:Keywords=Holiday", photo := named.add("a.jpg", "grace"))
     named.configure(write={"target": "embedded"})
@@ -116,6 +123,7 @@ def test_a_file_with_two_suffixes_has_a_sidecar_of_its_own(named, first, second)
     assert named.tags().keys() >= {f"{first}.xmp", f"{second}.xmp"} and snapshot(named.photos) == before
 
 
+@pytest.mark.viewer
 def test_a_heics_own_keyword_reaches_its_sidecar(library, samples):
     photo = shutil.copyfile(samples / "iphone13_portrait_three_xmp.heic", library.photos / "a.heic")
     run_exiftool("-XMP:Subject=Walkies", photo)
@@ -123,12 +131,14 @@ def test_a_heics_own_keyword_reaches_its_sidecar(library, samples):
     assert Packet(description).texts("dc:subject") == ["Walkies"]
 
 
+@pytest.mark.viewer
 def test_no_property_of_our_record_is_taken_for_a_tag_that_exiftool_would_copy(named, captioned):
     listed = subprocess.run(["exiftool", "-listw"], capture_output=True, text=True).stdout.split()
     ours = {name.rpartition("}")[2] for name in packet_of(captioned[1]).names() if "facetagd" in name}
     assert len(ours) > 3 and "Keywords" in listed and not ours & set(listed)
 
 
+@pytest.mark.viewer
 def test_a_sidecar_follows_its_photos_readers_and_the_owners_own_choice_stays(named, captioned):
     photo, sidecar = captioned
     for mode in (0o600, 0o644):
@@ -147,6 +157,7 @@ def test_another_programs_sidecar_is_made_as_private_as_its_photo_before_a_name_
     assert (names_in(sidecar), sidecar.stat().st_mode & 0o777) == (["Grace"], 0o600)
 
 
+@pytest.mark.viewer
 def test_an_edit_that_keeps_size_and_date_is_noticed_and_runs_no_model(named, captioned):
     photo, sidecar = captioned
     status, analysed = photo.stat(), named.status()["analysed"]
@@ -155,6 +166,7 @@ def test_an_edit_that_keeps_size_and_date_is_noticed_and_runs_no_model(named, ca
     assert (named.scan()["analysed"], described(sidecar)[1]) == (analysed, 2)
 
 
+@pytest.mark.viewer
 def test_a_date_in_a_sidecar_beats_the_photos_for_as_long_as_it_is_there(named):
     named.configure(people={"Grace": {"born": "2010-01-01"}})
     named.add("a.jpg", "grace", taken="2020:01:01 12:00:00")

@@ -31,6 +31,7 @@ def plain(**options):
     return output.getvalue()
 
 
+@pytest.mark.viewer
 @pytest.mark.parametrize("name", [path.name for path in sorted(SHARED.glob("data/samples/*.jpg"))] or ["absent"])
 def test_a_camera_file_keeps_all_else(samples, tmp_path, name):
     before = (samples / name).read_bytes()
@@ -44,6 +45,7 @@ def test_a_camera_file_keeps_all_else(samples, tmp_path, name):
     assert changed <= {*ours, "XMP-digiKam:TagsList", "XMP-lr:HierarchicalSubject"}
 
 
+@pytest.mark.viewer
 @pytest.mark.parametrize("name", ["apple_gainmap_mpf.jpg", "ultrahdr_pixel.jpg"])
 def test_a_gain_map_is_still_found(samples, name):
     need_program("exiftool")
@@ -131,6 +133,7 @@ def test_a_preview_that_maker_notes_point_to_is_never_moved():
         with_name(photo.replace(b"PLACE", position.to_bytes(4) + b"\0") + plain())
 
 
+@pytest.mark.viewer
 @pytest.mark.parametrize("name", ["lightroom_orientation_1.jpg", "digikam_mwg_mp_curie.jpg", "apple_gainmap_mpf.jpg"])
 def test_iptc_keywords_join_those_that_are_there(samples, tmp_path, name):
     before = (samples / name).read_bytes()
