@@ -401,3 +401,15 @@ def test_a_corrected_name_does_not_return_when_the_correction_is_rejected(real, 
         real.command("reject", real.id("serena1.jpg"))
     real.scan()
     assert names_in(sidecar) == []
+
+
+def test_a_freed_name_from_a_viewer_is_not_renamed_by_a_restored_state_folder(real):
+    colin_in_config(real)
+    backup = shutil.copytree(real.state, real.root / "backup", symlinks=True)
+    real.command("rename", "Colin", "Maya")
+    real.name_in_viewer("serena1.jpg", "Colin")
+    real.scan()
+    shutil.rmtree(real.state)
+    backup.rename(real.state)
+    real.scan()
+    assert (real.name("colin1.jpg"), real.name("serena1.jpg")) == ("Maya", "Colin")

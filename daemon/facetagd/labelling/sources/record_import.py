@@ -13,7 +13,7 @@ from facetagd.domain.geometry import SAME_FACE, Box
 from facetagd.domain.pack import Pack
 from facetagd.domain.person import Subject, hash_of, hashed_name
 from facetagd.labelling import identities
-from facetagd.store import conclusions, decisions, evidence, ledger, people, recorded
+from facetagd.store import conclusions, decisions, evidence, history, ledger, people, recorded
 from facetagd.store.database import Database
 from facetagd.store.decisions import FaceChange
 from facetagd.xmp.record import WRITTEN, EntryState, Record
@@ -143,6 +143,26 @@ def _follow_rename(db: Database, pack: Pack, face: int, entry: Recorded) -> None
             people.merge(db, subject, identities.subject_of(holder), Source.RECORD, when=when)
         elif names.is_usable(entry.person):
             people.rename(db, subject, entry.person, Source.RECORD, when=when)
+        _reconsider_later_tags(db, pack, subject, entry.renamed)
+
+
+def _reconsider_later_tags(db: Database, pack: Pack, renamed: Subject, since: float) -> None:
+    """Another program's tags with the old name may have been imported before we learned that it was given up.
+
+    On a face that is unlike the person's, such a tag means whoever has the name now.
+    """
+    rulings = [r for r in decisions.rulings(db, pack.namespace, people=[renamed.id]) if r.kind == Kind.CONFIRM]
+    late = [r for r in rulings if r.source == Source.VIEWER and history.decision(db, r.decision).time > since]
+    late_decisions = {ruling.decision for ruling in late}
+    earlier_faces = [r.face for r in rulings if r.face and r.decision not in late_decisions]
+    for ruling in late if since else ():
+        faces = [ruling.face] if ruling.face else []
+        if identities.are_alike(db, pack, faces, earlier_faces) is False:
+            holder = people.read(db).called(renamed.name)
+            meant = Subject(holder.id if holder else ids.new_person(), renamed.name)
+            with decisions.batch(db):
+                decisions.revise(db, Kind.UNDO, ruling.decision, Source.RECORD)
+                decisions.decide(db, Kind.CONFIRM, Source.VIEWER, faces, meant)
 
 
 def _is_theirs(db: Database, pack: Pack, face: int, person_id: str) -> bool:
