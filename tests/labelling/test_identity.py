@@ -413,3 +413,11 @@ def test_a_freed_name_from_a_viewer_is_not_renamed_by_a_restored_state_folder(re
     backup.rename(real.state)
     real.scan()
     assert (real.name("colin1.jpg"), real.name("serena1.jpg")) == ("Maya", "Colin")
+
+
+def test_a_match_from_before_a_restore_goes_with_the_face_that_it_rested_on(real):
+    restoring_the_state_after(real, ("name", real.id("serena1.jpg"), "Ada"))
+    assert real.name("serena2.jpg") == "Ada"
+    real.command("reject", real.id("serena1.jpg"))
+    real.scan()
+    assert [real.name(f"serena{number}.jpg") for number in (1, 2, 3)] == [None] * 3

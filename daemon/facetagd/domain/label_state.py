@@ -15,6 +15,7 @@ DOUBTS: dict[str, str] = {
     Kind.DISPUTE: "it was rejected as someone who has since been merged with this person",
 }
 OVERRULING = (*BY_HAND, Source.CONFIG, Source.RECORD)  # the sources whose word changes another program's name in a file
+CORRECTIONS = (Kind.CONFIRM, Kind.REJECT, Kind.IGNORE, Kind.STRANGER)  # may take a confirmed face from its person
 BLOCKING_REASONS: dict[str, str] = {
     BlockingReason.GROUP: "no confirmed face of theirs is in its group",
     BlockingReason.QUALITY: "the face is too unclear",
@@ -90,12 +91,17 @@ class LabelState:
 def fold(rulings: Iterable[Ruling], registry: People, raw_pairs: Mapping[int, int] | None = None) -> LabelState:
     """Add up the rulings, which come oldest first. The latest about a face wins."""
     label_state = LabelState(raw_pairs=raw_pairs or {}, registry=registry)
+    corrected: set[str] = set()  # the people who lost a confirmed face since their last inherited match
     for decision, kind, source, person_id, own_face in rulings:
         if own_face is None:
             label_state.allowed, label_state.untagged_by = set(), decision
             label_state.overruling.clear()
             continue
         face, person = label_state.raw_pairs.get(own_face, own_face), registry.get(person_id)
+        if kind == Kind.INHERIT and person:
+            corrected.discard(person.id)
+        elif kind in CORRECTIONS and face in label_state.confirmed:
+            corrected.add(label_state.confirmed[face])
         if kind == Kind.FORGET:
             label_state.forgotten.add(own_face)
         elif kind in (Kind.SPLIT, Kind.REMAIN):  # the second follows the first in the log
@@ -104,6 +110,9 @@ def fold(rulings: Iterable[Ruling], registry: People, raw_pairs: Mapping[int, in
             _ignore(label_state, face, as_stranger=kind == Kind.STRANGER)
         elif person:
             _rule(label_state, kind, source, person.id, face)
+    # An inherited match outlasts the photos that it rested on, but not a correction of the last of them.
+    if unfounded := corrected - set(label_state.confirmed.values()):
+        label_state.inherited = {face: own for face, own in label_state.inherited.items() if own not in unfounded}
     return label_state
 
 

@@ -79,7 +79,7 @@ def merge(
     if old.picture == wanted.picture:
         record.entries += taken_back.entries(old, tags, record, wanted.allowed_hashes)
     elif old.picture:
-        record.entries += taken_back.rejections(tags)
+        record.entries += taken_back.from_other_files(wanted, tags, record)
     _note_overruled(record, old, overruled, originals, wanted)
     _leave_last_box(packet, record, standing)
     if not record.entries and not old.picture:

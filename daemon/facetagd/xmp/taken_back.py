@@ -7,7 +7,7 @@ from a viewer's stale copy is known for what it is.
 from facetagd.domain import names
 from facetagd.domain.geometry import SAME_FACE
 from facetagd.xmp.record import EntryState, Record, RecordEntry
-from facetagd.xmp.wanted import Tag
+from facetagd.xmp.wanted import Tag, Wanted
 
 
 def entries(old: Record, tags: list[Tag], new: Record, allowed_hashes: frozenset[str] | None) -> list[RecordEntry]:
@@ -33,13 +33,15 @@ def entries(old: Record, tags: list[Tag], new: Record, allowed_hashes: frozenset
     return found
 
 
-def rejections(tags: list[Tag]) -> list[RecordEntry]:
-    """An entry for each rejection, for a file whose record was about another picture, as after a swap or an edit.
+def from_other_files(wanted: Wanted, tags: list[Tag], new: Record) -> list[RecordEntry]:
+    """What was taken back of a picture, for a file whose record was about another one, as after a swap or an edit.
 
-    The file that held these rejections is being rewritten too, so otherwise only the state folder would know them.
+    The file that held these entries is being rewritten too, so otherwise only the state folder would know them.
     """
-    rejected = (tag for tag in tags if tag.state == EntryState.REJECTED)
-    return [RecordEntry(tag.digest, tag.box, tag.state, decided=tag.decided) for tag in rejected]
+    latest = next((record for record in wanted.history.other_records if record.picture == wanted.picture), Record())
+    earlier = [entry for entry in latest.entries if not entry.is_written]
+    rejected = [RecordEntry(tag.digest, tag.box, tag.state) for tag in tags if tag.state == EntryState.REJECTED]
+    return entries(Record(entries=earlier + rejected), tags, new, wanted.allowed_hashes)
 
 
 def _why(entry: RecordEntry, tags: list[Tag]) -> RecordEntry:
