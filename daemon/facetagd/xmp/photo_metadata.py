@@ -7,6 +7,7 @@ from facetagd.domain.file_tags import PhotoMetadata
 from facetagd.errors import TagError
 from facetagd.media.image_file import ImageFile
 from facetagd.xmp import dates, description, exiv, seed
+from facetagd.xmp.carriers import embed
 from facetagd.xmp.packet import Packet
 from facetagd.xmp.tag_reader import read_file_tags
 
@@ -43,6 +44,10 @@ def _read_embedded(data: bytes, image: ImageFile) -> tuple[Packet, bytes | None]
     """The photo's own XMP packet, and its description."""
     found = exiv.read(data)
     if image.xmp is None:
+        # Exiv2 writes the packet anew, giving each prefix the namespace that it had in an earlier photo of this
+        # process. So the stored bytes are used wherever we can find them ourselves.
+        with suppress(TagError):
+            found.xmp = found.xmp and (embed.read_packet(data) or found.xmp).rstrip(b"\0")
         packet = _parse(found.xmp)
     else:  # of a HEIF's packets Exiv2 returns the last, which may be a depth map's
         found.xmp = image.xmp.rstrip(b"\0")
