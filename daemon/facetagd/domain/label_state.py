@@ -100,8 +100,7 @@ def fold(rulings: Iterable[Ruling], registry: People, raw_pairs: Mapping[int, in
         face, person = label_state.raw_pairs.get(own_face, own_face), registry.get(person_id)
         if kind == Kind.INHERIT and person:
             corrected.discard(person.id)
-        elif kind in CORRECTIONS and face in label_state.confirmed:
-            corrected.add(label_state.confirmed[face])
+        was = label_state.confirmed.get(face)
         if kind == Kind.FORGET:
             label_state.forgotten.add(own_face)
         elif kind in (Kind.SPLIT, Kind.REMAIN):  # the second follows the first in the log
@@ -110,9 +109,10 @@ def fold(rulings: Iterable[Ruling], registry: People, raw_pairs: Mapping[int, in
             _ignore(label_state, face, as_stranger=kind == Kind.STRANGER)
         elif person:
             _rule(label_state, kind, source, person.id, face)
-    # An inherited match outlasts the photos that it rested on, but not a correction of the last of them.
-    if unfounded := corrected - set(label_state.confirmed.values()):
-        label_state.inherited = {face: own for face, own in label_state.inherited.items() if own not in unfounded}
+        if kind in CORRECTIONS and was and was != label_state.confirmed.get(face):
+            corrected.add(was)
+    # An inherited match may have rested on the face that was corrected, and must now hold up on today's evidence.
+    label_state.inherited = {face: own for face, own in label_state.inherited.items() if own not in corrected}
     return label_state
 
 

@@ -7,7 +7,7 @@ they become decisions, unless the state folder has later ones: first the renames
 from collections.abc import Mapping, Sequence
 
 from facetagd.domain import ids, names
-from facetagd.domain.decision import CLAIMING, Kind, Source
+from facetagd.domain.decision import BY_HAND, CLAIMING, Kind, Source
 from facetagd.domain.file_tags import Recorded, best_face
 from facetagd.domain.geometry import SAME_FACE, Box
 from facetagd.domain.pack import Pack
@@ -131,6 +131,8 @@ def _follow_rename(db: Database, pack: Pack, face: int, entry: Recorded) -> None
         registry, when = people.read(db), entry.renamed or None
         holder = registry.called(entry.person)
         earlier = next((own for own in registry if hash_of(own.name) == digest and own is not holder), None)
+        if earlier and _was_first_named_after(db, pack, earlier.id, entry.renamed):
+            continue
         if earlier and earlier.renamed < entry.renamed and _is_theirs(db, pack, face, earlier.id):
             subject = identities.subject_of(earlier)
         elif not (holder and digest in holder.hashes) and not registry.with_hash(digest):
@@ -144,6 +146,14 @@ def _follow_rename(db: Database, pack: Pack, face: int, entry: Recorded) -> None
         elif names.is_usable(entry.person):
             people.rename(db, subject, entry.person, Source.RECORD, when=when)
         _reconsider_later_tags(db, pack, subject, entry.renamed)
+
+
+def _was_first_named_after(db: Database, pack: Pack, person_id: str, time: float) -> bool:
+    """Whether the owner first named this person after that time. Claims do not count, being dated when read."""
+    rulings = decisions.rulings(db, pack.namespace, people=[person_id])
+    confirmations = [history.decision(db, ruling.decision) for ruling in rulings if ruling.kind == Kind.CONFIRM]
+    is_later = [own.source in (*BY_HAND, Source.RECORD) and own.time > time for own in confirmations]
+    return bool(is_later) and all(is_later)
 
 
 def _reconsider_later_tags(db: Database, pack: Pack, renamed: Subject, since: float) -> None:
